@@ -56,7 +56,7 @@ function storeIn(storage: DurableObjectStorage): BatchStore {
 export class BatchObject extends DurableObject<Env> {
   readonly #runner = new BatchRunner({
     store: storeIn(this.ctx.storage),
-    books: libraryOf(this.env),
+    library: libraryOf(this.env),
     pacing: skippingClearLines(pacingOf(this.env)),
     ember: createEmber(this.env),
     clock: systemClock,

@@ -24,7 +24,7 @@ export class LibraryObject extends DurableObject<Env> {
       transaction: (work) => this.ctx.storage.transactionSync(work),
     },
     alarm: this.ctx.storage,
-    shelf: {
+    publicStore: {
       point: (path, pointer) => writePointer(this.env.BUCKET, path, pointer),
       erase: (assetId) => eraseAsset(this.env, assetId),
     },

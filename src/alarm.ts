@@ -21,7 +21,7 @@ export class Alarm {
     this.#storage = storage;
   }
 
-  ringBy(at: number, now: number): void {
+  setNoLaterThan(at: number, now: number): void {
     const wanted = Math.max(at, now + LEAD_MS);
     if (this.#at && this.#at <= wanted && this.#at > now - OVERDUE_MS) return;
     this.#storage.setAlarm(wanted);
@@ -34,7 +34,7 @@ export class Alarm {
   }
 
   /** To be called first in the alarm's handler. */
-  rang(): void {
+  markFired(): void {
     this.#at = null;
   }
 }

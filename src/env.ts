@@ -5,7 +5,7 @@ import type { EmberEnv } from "./ember/mod.ts";
 import type { LibraryOperations } from "./library/mod.ts";
 import { type Reply, remote } from "./rpc.ts";
 
-type Call = (method: string, args: unknown[]) => Promise<Reply>;
+type RpcMethod = (method: string, args: unknown[]) => Promise<Reply>;
 
 /** A stub stays broken after one failure, so each call gets a new one. */
 interface Namespace<Stub> {
@@ -13,8 +13,8 @@ interface Namespace<Stub> {
 }
 
 export interface Env extends EmberEnv {
-  BATCHES: Namespace<{ call: Call }>;
-  LIBRARY: Namespace<{ call: Call; pace: Call }>;
+  BATCHES: Namespace<{ call: RpcMethod }>;
+  LIBRARY: Namespace<{ call: RpcMethod; pace: RpcMethod }>;
   AVATARS_OWNER_TOKEN?: string;
   /** Set by `avatars serve`, so that its CLI works from the first moment. */
   AVATARS_CLI_TOKEN?: string;

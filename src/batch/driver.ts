@@ -5,7 +5,7 @@ import { causeOf } from "../log.ts";
 import type { Handle, Journal } from "./journal.ts";
 import type { BatchPorts } from "./ports.ts";
 import { providerOf, type TaskRecord } from "./records.ts";
-import { appointment, type Occasion, type Step } from "./schedule.ts";
+import { nextStep, type Step, type Trigger } from "./schedule.ts";
 import { ACTIONS } from "./steps.ts";
 import { CALL_SLOTS, HURRIED_POLL_MS, TICK_MS } from "./timing.ts";
 
@@ -18,7 +18,7 @@ export class Driver {
   readonly #ports: BatchPorts;
   readonly #alarm: Alarm;
   /** By attempt. A submit does not block the poll or copy that a webhook made possible. */
-  readonly #flights: Record<Step, Map<string, Promise<void>>> = {
+  readonly #inFlight: Record<Step, Map<string, Promise<void>>> = {
     submit: new Map(),
     search: new Map(),
     poll: new Map(),
@@ -27,8 +27,8 @@ export class Driver {
     give_up_on_answer: new Map(),
   };
   readonly #retries = new Map<TaskRecord, Promise<void>>();
-  /** When each attempt was last worked on, and in which stay in a state. */
-  readonly #tried = new Map<string, { at: number; stay: unknown }>();
+  /** When each attempt was last worked on, and in which stateEntry in a state. */
+  readonly #tried = new Map<string, { at: number; stateEntry: unknown }>();
   readonly #waiters = new Set<AbortController>();
   #hurriedAt = 0;
 
@@ -42,31 +42,31 @@ export class Driver {
     return !this.#journal.tasks.some(({ progress }) => isInProgress(progress.current.state));
   }
 
-  advance(occasion: Occasion): void {
+  advance(trigger: Trigger): void {
     const now = this.#ports.clock.now();
     for (const handle of this.#journal.handles()) {
-      const due = this.#appointment(handle, occasion, now);
+      const due = this.#nextStep(handle, trigger, now);
       if (due && due.at <= now && this.#mayStart(handle, due.step)) {
         void this.run(handle, due.step);
       }
-      if (occasion === "tick" && handle.attempt.while.retryWanted) {
+      if (trigger === "tick" && handle.attempt.while.retryWanted) {
         this.admitRetry(handle.task).catch((error) => this.#note(error));
       }
     }
     this.#setAlarm();
     if (this.#isSettled) for (const waiter of this.#waiters) waiter.abort();
-    if (occasion === "tick") this.report().catch((error) => this.#note(error));
+    if (trigger === "tick") this.report().catch((error) => this.#note(error));
   }
 
   /** Takes a step now, or joins it if it is under way. It never rejects. */
   run(handle: Handle, step: Step): Promise<void> {
-    const flights = this.#flights[step];
-    const underWay = flights.get(handle.key);
+    const inFlight = this.#inFlight[step];
+    const underWay = inFlight.get(handle.key);
     if (underWay) return underWay;
-    const stay = handle.attempt.timeline.at(-1);
-    this.#tried.set(handle.key, { at: this.#ports.clock.now(), stay });
-    const flight = ACTIONS[step](handle, this.#ports)
-      .finally(() => flights.delete(handle.key))
+    const stateEntry = handle.attempt.timeline.at(-1);
+    this.#tried.set(handle.key, { at: this.#ports.clock.now(), stateEntry });
+    const work = ACTIONS[step](handle, this.#ports)
+      .finally(() => inFlight.delete(handle.key))
       .then(() => {
         this.advance("change");
         // The Library hears of an outcome at once, and of mere progress at the next tick.
@@ -74,16 +74,16 @@ export class Driver {
       })
       // The alarm was set when the step began, and will take it again.
       .catch((error) => this.#note(error));
-    flights.set(handle.key, flight);
-    return flight;
+    inFlight.set(handle.key, work);
+    return work;
   }
 
   /** Sees a wanted retry through the Library's checks. Only a refusal ends the wish. */
   admitRetry(task: TaskRecord): Promise<void> {
-    const flight =
+    const work =
       this.#retries.get(task) ?? this.#admit(task).finally(() => this.#retries.delete(task));
-    this.#retries.set(task, flight);
-    return flight;
+    this.#retries.set(task, work);
+    return work;
   }
 
   async report(): Promise<void> {
@@ -112,7 +112,7 @@ export class Driver {
     this.advance("change");
     for (const handle of this.#journal.handles()) {
       const isPollable = () =>
-        handle.attempt.state === "running" && !this.#flights.poll.has(handle.key);
+        handle.attempt.state === "running" && !this.#inFlight.poll.has(handle.key);
       if (!isPollable()) continue;
       pacing
         .mayHurry(providerOf(this.#journal.header.model))
@@ -126,7 +126,10 @@ export class Driver {
     while (task.progress.current.while.retryWanted) {
       const { spec, progress } = task;
       try {
-        await this.#ports.books.admitRetry(this.#journal.header.id, { taskId: spec.id, progress });
+        await this.#ports.library.admitRetry(this.#journal.header.id, {
+          taskId: spec.id,
+          progress,
+        });
       } catch (error) {
         const isRefusal = error instanceof AvatarsError && !error.retryable;
         if (isRefusal) this.#journal.handle(task).apply({ type: "retry_refused" });
@@ -137,32 +140,32 @@ export class Driver {
     this.advance("change");
   }
 
-  #appointment({ key, attempt }: Handle, occasion: Occasion, now: number) {
+  #nextStep({ key, attempt }: Handle, trigger: Trigger, now: number) {
     const tried = this.#tried.get(key);
-    const triedAt = tried?.stay === attempt.timeline.at(-1) ? tried?.at : undefined;
-    return appointment(attempt, triedAt, occasion, now);
+    const triedAt = tried?.stateEntry === attempt.timeline.at(-1) ? tried?.at : undefined;
+    return nextStep(attempt, triedAt, trigger, now);
   }
 
   #mayStart({ key }: Handle, step: Step): boolean {
-    const flights = this.#flights;
-    // `submitting` with no submit in flight means that the instance which sent it has died.
-    if (step === "give_up_on_answer") return !flights.submit.has(key);
-    if (step === "expire") return !flights.poll.has(key);
-    return step === "poll" || flights[step].size < CALL_SLOTS;
+    const inFlight = this.#inFlight;
+    // `submitting` with no submit in work means that the instance which sent it has died.
+    if (step === "give_up_on_answer") return !inFlight.submit.has(key);
+    if (step === "expire") return !inFlight.poll.has(key);
+    return step === "poll" || inFlight[step].size < CALL_SLOTS;
   }
 
   #setAlarm(): void {
     const now = this.#ports.clock.now();
     const isBusy =
       this.#journal.hasUnreported ||
-      Object.values(this.#flights).some((flights) => flights.size > 0) ||
+      Object.values(this.#inFlight).some((inFlight) => inFlight.size > 0) ||
       this.#journal.tasks.some(({ progress }) => progress.current.while.retryWanted);
     const times = this.#journal
       .handles()
-      .map((handle) => this.#appointment(handle, "change", now)?.at);
+      .map((handle) => this.#nextStep(handle, "change", now)?.at);
     const soonest = isBusy ? now : Math.min(...times.filter((at) => at !== undefined));
     if (soonest === Infinity) this.#alarm.clear();
-    else this.#alarm.ringBy(Math.max(soonest, now + TICK_MS), now);
+    else this.#alarm.setNoLaterThan(Math.max(soonest, now + TICK_MS), now);
   }
 
   #note(error: unknown): void {

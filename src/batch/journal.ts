@@ -1,8 +1,8 @@
 import type { Alarm } from "../alarm.ts";
+import { type Event, transition } from "../billing/attempts.ts";
 import { AvatarsError } from "../contract/errors.ts";
 import { isInProgress } from "../contract/states.ts";
-import type { Order } from "../ember/port.ts";
-import { orderFor } from "./order.ts";
+import type { Submission } from "../ember/port.ts";
 import type { BatchPorts } from "./ports.ts";
 import {
   type Attempt,
@@ -13,15 +13,15 @@ import {
   type Report,
   type TaskRecord,
 } from "./records.ts";
+import { submissionFor } from "./submission.ts";
 import { TICK_MS } from "./timing.ts";
-import { type Event, transition } from "./transitions.ts";
 
 /** One attempt, followed across awaits: `attempt` is always its latest record. */
 export interface Handle {
   readonly key: string;
   readonly task: TaskRecord;
   readonly attempt: Attempt;
-  readonly order: Order;
+  readonly submission: Submission;
   /** Says whether the event changed anything. */
   apply(event: Event): boolean;
 }
@@ -67,8 +67,8 @@ export class Journal {
       get attempt() {
         return latest();
       },
-      get order() {
-        return orderFor(header, task.spec, latest());
+      get submission() {
+        return submissionFor(header, task.spec, latest());
       },
       apply: (event) => this.#apply(task, latest(), event),
     };
@@ -99,7 +99,7 @@ export class Journal {
   }
 
   async #send(reports: Report[]): Promise<void> {
-    await this.#ports.books.report(this.header.id, reports);
+    await this.#ports.library.report(this.header.id, reports);
     for (const { taskId, progress } of reports) this.#reported.set(taskId, progress.revision);
   }
 
@@ -127,7 +127,7 @@ export class Journal {
   #write(task: TaskRecord, attempts: Omit<Progress, "revision">): void {
     const now = this.#ports.clock.now();
     // The alarm is the durable mark that the Library may be behind, so it is set first.
-    this.#alarm.ringBy(now + TICK_MS, now);
+    this.#alarm.setNoLaterThan(now + TICK_MS, now);
     const progress = { ...attempts, revision: task.progress.revision + 1 };
     this.#ports.store.update({ taskId: task.spec.id, progress });
     task.progress = progress;

@@ -1,4 +1,4 @@
-export * from "./cost.ts";
+export * from "../billing/cost.ts";
 export { Pacer } from "./pacer.ts";
 export type * from "./ports.ts";
 export * from "./records.ts";

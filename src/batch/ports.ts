@@ -14,7 +14,7 @@ export interface BatchStore extends AlarmStorage {
   update(report: Report): void;
 }
 
-interface Books {
+interface LibraryPort {
   /** Files the results, and settles money and twin guards. It can be repeated. */
   report(batchId: string, reports: Report[]): Promise<void>;
   /** The twin check and the reservation for a task's next attempt. Throws a refusal. */
@@ -43,7 +43,7 @@ export interface Pacing {
 
 export interface BatchPorts {
   store: BatchStore;
-  books: Books;
+  library: LibraryPort;
   pacing: Pacing;
   ember: Ember;
   clock: Clock;

@@ -14,14 +14,14 @@ const STANDING: Record<JobStatus["type"], string> = {
   erased: "finished, but its output has been erased",
 };
 
-async function lookUp({ attempt, order }: Handle, ember: Ember): Promise<Searched> {
+async function lookUp({ attempt, submission }: Handle, ember: Ember): Promise<Searched> {
   const { job, sentAt, charge } = attempt;
   if (!job) {
-    if (sentAt !== undefined && charge !== "none") return ember.search(order, sentAt);
+    if (sentAt !== undefined && charge !== "none") return ember.search(submission, sentAt);
     return { type: "no_match", detail: "The provider never took this attempt, so no job exists." };
   }
-  const status = await ember.poll(order, job);
-  if (status.type === "trouble") return status;
+  const status = await ember.poll(submission, job);
+  if (status.type === "transient_error") return status;
   const asked = `The provider was asked for job ${job.id}`;
   return status.type === "denied"
     ? { type: "no_match", detail: `${asked}, and does not know it.` }
@@ -47,7 +47,7 @@ export async function reconcile(
   }
 
   const found = await lookUp(handle, ember);
-  if (found.type === "trouble") {
+  if (found.type === "transient_error") {
     throw new AvatarsError(
       "unavailable",
       `The search could not be completed, so it proves nothing: ${found.reason}`,

@@ -1,11 +1,11 @@
 import { Alarm } from "../alarm.ts";
+import { decideCancel, decideRetry, type Role } from "../billing/actions.ts";
 import type { Reconciliation, RetryRequest } from "../contract/mod.ts";
 import type { Webhook } from "../ember/port.ts";
 import { derivedId, digest } from "../ids.ts";
 import { isoTime } from "../time.ts";
 import { Driver } from "./driver.ts";
 import { type Handle, Journal } from "./journal.ts";
-import { decideCancel, decideRetry, type Role } from "./permissions.ts";
 import type { BatchPorts } from "./ports.ts";
 import { reconcile } from "./reconcile.ts";
 import type { BatchRecord } from "./records.ts";
@@ -78,13 +78,13 @@ export class BatchRunner {
   }
 
   /** Says whether the secret is one of this batch's. */
-  async hear(record: BatchRecord, secret: string, webhook: Webhook): Promise<boolean> {
+  async handleWebhook(record: BatchRecord, secret: string, webhook: Webhook): Promise<boolean> {
     const { journal, driver } = this.#take(record);
     // Digests are compared so that timing tells nothing about the secret.
     const wanted = digest(secret);
     const handle = journal.handles().find(({ attempt }) => digest(attempt.secret) === wanted);
     if (!handle) return false;
-    if (webhook.type === "verified") this.#takeWord(handle, webhook);
+    if (webhook.type === "verified") this.#applyWebhook(handle, webhook);
     else if (handle.attempt.sentAt !== undefined && !handle.attempt.files) {
       void driver.run(handle, handle.attempt.job ? "poll" : "search");
     }
@@ -94,11 +94,11 @@ export class BatchRunner {
 
   /** The alarm. It starts work and returns: a slow provider delays no tick. */
   tick(): void {
-    this.#alarm.rang();
+    this.#alarm.markFired();
     this.#open?.driver.advance("tick");
   }
 
-  #takeWord(handle: Handle, { jobId, status }: Webhook & { type: "verified" }): void {
+  #applyWebhook(handle: Handle, { jobId, status }: Webhook & { type: "verified" }): void {
     const { job } = handle.attempt;
     // Word of another job is not ours, and word that a known job has started may be stale.
     if (job && (job.id !== jobId || status.type === "running")) return;
@@ -121,7 +121,7 @@ export class BatchRunner {
   #take(record: BatchRecord): Open {
     if (this.#open) return this.#open;
     const now = this.#ports.clock.now();
-    this.#alarm.ringBy(now + TICK_MS, now);
+    this.#alarm.setNoLaterThan(now + TICK_MS, now);
     this.#ports.store.create(record.header, record.tasks);
     return this.#adopt(record);
   }

@@ -13,15 +13,15 @@ import {
 export type Step = "expire" | "submit" | "give_up_on_answer" | "search" | "poll" | "copy";
 
 /** Why the batch is looking for work: its alarm, or anything else. */
-export type Occasion = "tick" | "change";
+export type Trigger = "tick" | "change";
 
-export interface Appointment {
+export interface NextStep {
   step: Step;
   at: number;
 }
 
 /** Steps that repeat are taken a little early, so that they fall in with the beat that woke them. */
-const EARLY_MS: Record<Occasion, number> = { tick: TICK_MS - HURRIED_POLL_MS, change: 0 };
+const EARLY_MS: Record<Trigger, number> = { tick: TICK_MS - HURRIED_POLL_MS, change: 0 };
 
 /** The gaps grow with the attempt's age, so the backoff needs no counter and survives a restart. */
 function lookAgain(step: Step, attempt: Attempt, triedAt: number, now: number) {
@@ -30,14 +30,14 @@ function lookAgain(step: Step, attempt: Attempt, triedAt: number, now: number) {
 }
 
 /** `triedAt` is when this instance last took a step for the attempt in its present state. */
-export function appointment(
+export function nextStep(
   attempt: Attempt,
   triedAt: number | undefined,
-  occasion: Occasion,
+  trigger: Trigger,
   now: number,
-): Appointment | undefined {
+): NextStep | undefined {
   const every = (gapMs: number) =>
-    triedAt === undefined ? now : triedAt + gapMs - EARLY_MS[occasion];
+    triedAt === undefined ? now : triedAt + gapMs - EARLY_MS[trigger];
   switch (attempt.state) {
     case "planned":
       return { step: "expire", at: attempt.since + PLAN_LIFE_MS };

@@ -11,16 +11,17 @@ type Action = (handle: Handle, ports: BatchPorts) => Promise<void>;
 const UNPACED: Turn = { contended: false, clear: false, gapMs: 0, acceptedAt: 0 };
 
 const submit: Action = async (handle, { ember, pacing }) => {
-  const { order } = handle;
-  const provider = providerOf(order.model);
+  const { submission } = handle;
+  const provider = providerOf(submission.model);
   const queuedAt = handle.attempt.since;
   const turn = await pacing.awaitTurn(provider).catch(() => UNPACED);
   if (handle.attempt.state !== "queued") return;
-  const prepared = await ember.prepare(order);
+  const prepared = await ember.prepare(submission);
   if (prepared.type !== "ready") return void handle.apply(prepared);
 
   // Only `queued` takes this event, and it is on disk before the paid call leaves.
-  if (!handle.apply({ type: "sending", seed: prepared.seeded ? order.seed : undefined })) return;
+  if (!handle.apply({ type: "sending", seed: prepared.seeded ? submission.seed : undefined }))
+    return;
   const outcome = await prepared.send();
 
   // Nothing is awaited until the outcome is written, or a restart would make it unknown.
@@ -35,25 +36,25 @@ const submit: Action = async (handle, { ember, pacing }) => {
 
 const search: Action = async (handle, { ember }) => {
   const { sentAt = handle.attempt.since } = handle.attempt;
-  const found = await ember.search(handle.order, sentAt);
+  const found = await ember.search(handle.submission, sentAt);
   handle.apply(found.type === "match" ? found.status : found);
 };
 
 const poll: Action = async (handle, { ember }) => {
-  const { order, attempt } = handle;
+  const { submission, attempt } = handle;
   if (!attempt.job) return;
   if (attempt.cancel === "wanted") {
-    const answer = await ember.cancel(order, attempt.job);
+    const answer = await ember.cancel(submission, attempt.job);
     if (answer.type === "asked") handle.apply(answer);
   }
-  const status = await ember.poll(order, attempt.job);
+  const status = await ember.poll(submission, attempt.job);
   // A failed poll proves nothing, also about a copy that a webhook has begun meanwhile.
-  if (status.type !== "trouble") handle.apply(status);
+  if (status.type !== "transient_error") handle.apply(status);
 };
 
 const copy: Action = async (handle, { ember }) => {
   const { job } = handle.attempt;
-  if (job) handle.apply(await ember.copy(handle.order, job));
+  if (job) handle.apply(await ember.copy(handle.submission, job));
 };
 
 export const ACTIONS: Record<Step, Action> = {

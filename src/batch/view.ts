@@ -1,10 +1,10 @@
 // A batch as callers see it.
 
+import { costOf, shownCostUsd, totalUsd } from "../billing/cost.ts";
 import { nextStep } from "../contract/advice.ts";
 import type { Asset, Attempt as AttemptView, Batch, Task } from "../contract/mod.ts";
 import { batchState } from "../contract/states.ts";
 import { isoTime } from "../time.ts";
-import { costOf, shownCostUsd, totalUsd } from "./cost.ts";
 import {
   type Attempt,
   attemptsOf,

@@ -1,6 +1,6 @@
 import type { Format } from "../contract/formats.ts";
 import type { Asset, AssetQuery, Deletion, Lineage, Page, UploadQuery } from "../contract/mod.ts";
-import { type Bytes, type CallOptions, path, type Transport } from "./transport.ts";
+import { type AbortOption, type Bytes, path, type Transport } from "./transport.ts";
 
 async function sha256Of(bytes: Bytes): Promise<string> {
   const hash = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
@@ -14,22 +14,22 @@ export class Assets {
     this.#transport = transport;
   }
 
-  upload(bytes: Uint8Array, query: UploadQuery = {}, options?: CallOptions): Promise<Asset> {
+  upload(bytes: Uint8Array, query: UploadQuery = {}, options?: AbortOption): Promise<Asset> {
     return this.#transport.json("POST", "/internal/assets", { ...options, query, bytes });
   }
 
-  get(id: string, options?: CallOptions): Promise<Asset> {
+  get(id: string, options?: AbortOption): Promise<Asset> {
     return this.#transport.json("GET", path`/internal/assets/${id}`, options);
   }
 
-  search(query: Partial<AssetQuery> = {}, options?: CallOptions): Promise<Page<Asset>> {
+  search(query: Partial<AssetQuery> = {}, options?: AbortOption): Promise<Page<Asset>> {
     return this.#transport.json("GET", "/internal/assets", { ...options, query });
   }
 
   lineage(
     id: string,
     query: { cursor?: string; limit?: number } = {},
-    options?: CallOptions,
+    options?: AbortOption,
   ): Promise<Lineage> {
     return this.#transport.json("GET", path`/internal/assets/${id}/lineage`, { ...options, query });
   }
@@ -37,7 +37,7 @@ export class Assets {
   /** The original's bytes, checked against its record. */
   download(
     { id, sha256 }: Pick<Asset, "id" | "sha256">,
-    options: CallOptions = {},
+    options: AbortOption = {},
   ): Promise<Bytes> {
     return this.#transport.download(
       path`/internal/assets/${id}/original`,
@@ -53,13 +53,13 @@ export class Assets {
   preview(
     id: string,
     query: { w?: number; format?: Format } = {},
-    options?: CallOptions,
+    options?: AbortOption,
   ): Promise<Bytes> {
     return this.#transport.download(path`/internal/assets/${id}/preview`, { ...options, query });
   }
 
   /** A full-size copy, upright and without metadata. The library still knows it as this asset's. */
-  convert(id: string, format?: Format, options?: CallOptions): Promise<Bytes> {
+  convert(id: string, format?: Format, options?: AbortOption): Promise<Bytes> {
     return this.#transport.download(path`/internal/assets/${id}/converted`, {
       ...options,
       query: { format },

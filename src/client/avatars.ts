@@ -14,7 +14,7 @@ import { Assets } from "./assets.ts";
 import { backupOver } from "./backup.ts";
 import { Batches, type FollowOptions } from "./batches.ts";
 import { packagesOver, publicationsOver, soulsOver } from "./identity.ts";
-import { type CallOptions, type Connection, Transport } from "./transport.ts";
+import { type AbortOption, type Connection, Transport } from "./transport.ts";
 
 /** The client. It needs only `fetch`, and every failure is an `AvatarsError`. */
 export class Avatars {
@@ -53,7 +53,7 @@ export class Avatars {
   async download(
     batch: Batch,
     taskIndex = 0,
-    options?: CallOptions,
+    options?: AbortOption,
   ): Promise<Uint8Array<ArrayBuffer>> {
     const asset = batch.tasks[taskIndex]?.asset;
     if (asset) {

@@ -13,14 +13,14 @@ import type {
 } from "../contract/mod.ts";
 import { isUnresolved, needsAttention } from "../contract/states.ts";
 import { SECOND } from "../time.ts";
-import { type Call, type CallOptions, path, type Transport } from "./transport.ts";
+import { type AbortOption, path, type RequestOptions, type Transport } from "./transport.ts";
 
-export interface WaitOption extends CallOptions {
+export interface WaitOption extends AbortOption {
   /** Seconds for which the service holds its answer while anything is in progress. At most 45. */
   wait?: number;
 }
 
-export interface FollowOptions extends CallOptions {
+export interface FollowOptions extends AbortOption {
   /** When to stop waiting: 960 by default. The batch itself carries on. */
   timeoutSeconds?: number;
   /** Called as soon as the batch has an id, and then every few seconds. */
@@ -72,7 +72,7 @@ export class Batches {
     return this.#call("GET", path`/internal/batches/${id}`, options);
   }
 
-  list(query: Partial<BatchQuery> = {}, options?: CallOptions): Promise<Page<Batch>> {
+  list(query: Partial<BatchQuery> = {}, options?: AbortOption): Promise<Page<Batch>> {
     return this.#transport.json("GET", "/internal/batches", { ...options, query });
   }
 
@@ -196,7 +196,7 @@ export class Batches {
   #call<Answer>(
     method: string,
     route: string,
-    { wait, ...call }: WaitOption & Call = {},
+    { wait, ...call }: WaitOption & RequestOptions = {},
   ): Promise<Answer> {
     return this.#transport.json(method, route, { ...call, query: { wait } });
   }

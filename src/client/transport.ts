@@ -29,7 +29,7 @@ export interface Connection {
   fetch?: Fetch;
 }
 
-export interface CallOptions {
+export interface AbortOption {
   signal?: AbortSignal;
 }
 
@@ -37,7 +37,7 @@ export type Bytes = Uint8Array<ArrayBuffer>;
 
 export type Query = Record<string, string | number | boolean | undefined>;
 
-export interface Call extends CallOptions {
+export interface RequestOptions extends AbortOption {
   query?: Query;
   json?: unknown;
   bytes?: Uint8Array;
@@ -118,7 +118,7 @@ export class Transport {
     this.#fetch = fetch;
   }
 
-  json<Value>(method: string, route: string, call: Call = {}): Promise<Value> {
+  json<Value>(method: string, route: string, call: RequestOptions = {}): Promise<Value> {
     const limitMs = call.bytes ? TRANSFER_MS : Number(call.query?.wait ?? 0) * SECOND + ANSWER_MS;
     return this.#send(method, route, call, jsonIn<Value>, limitMs);
   }
@@ -126,7 +126,7 @@ export class Transport {
   /** A download that `verify` throws on is made again. */
   download(
     route: string,
-    call: Call = {},
+    call: RequestOptions = {},
     verify?: (bytes: Bytes) => Promise<void>,
   ): Promise<Bytes> {
     const read = async (bytes: Bytes) => {
@@ -143,7 +143,7 @@ export class Transport {
   async #send<Value>(
     method: string,
     route: string,
-    call: Call,
+    call: RequestOptions,
     read: (body: Bytes) => Value | Promise<Value>,
     limitMs: number,
   ): Promise<Value> {
@@ -180,7 +180,7 @@ export class Transport {
   #request(
     method: string,
     route: string,
-    { query = {}, json, bytes }: Call,
+    { query = {}, json, bytes }: RequestOptions,
     signal: AbortSignal,
   ): Promise<Answer> {
     const given = Object.entries(query).filter(([, value]) => value !== undefined);

@@ -3,8 +3,14 @@
 import type * as z from "zod";
 import { messageOf } from "../contract/errors.ts";
 import { chunksOf, within } from "./body.ts";
-import { type Complaint, complaintIn, isWebPage, retryAfterMs, wordsIn } from "./complaint.ts";
 import { quoted, type SettingsEnv, urlIn, urlSetting, wordSetting } from "./env.ts";
+import {
+  type ErrorResponse,
+  isWebPage,
+  readErrorResponse,
+  retryAfterMs,
+  wordsIn,
+} from "./error-response.ts";
 import { readJson } from "./inline.ts";
 import type { SettingName } from "./settings.ts";
 
@@ -107,7 +113,7 @@ export class Api {
   /** A free call that must succeed, and whose answer is not needed. */
   async ask(url: string, sending: Sending): Promise<void> {
     const response = await this.free(url, sending);
-    if (!response.ok) throw this.error(await complaintIn(response));
+    if (!response.ok) throw this.error(await readErrorResponse(response));
     await response.body?.cancel();
   }
 
@@ -122,34 +128,36 @@ export class Api {
       if (pollPauses.get(this.base) === pause) pollPauses.delete(this.base);
       return response;
     }
-    const complaint = await complaintIn(response);
+    const errorResponse = await readErrorResponse(response);
     const doubled = pause ? 2 * pause.ms : POLL_PAUSE_MS.first;
-    const ms = Math.min(Math.max(doubled, retryAfterMs(complaint) ?? 0), POLL_PAUSE_MS.longest);
+    const ms = Math.min(Math.max(doubled, retryAfterMs(errorResponse) ?? 0), POLL_PAUSE_MS.longest);
     pollPauses.set(this.base, { ms, until: Date.now() + ms });
-    throw this.error(complaint);
+    throw this.error(errorResponse);
   }
 
   /** A job's record. Unset if the provider itself says that there is no such job. */
   async record<T>(url: string, schema: z.ZodType<T>): Promise<T | undefined> {
     const response = await this.poll(url);
     if (response.status !== 404) return this.read(response, schema);
-    const complaint = await complaintIn(response);
-    if (isWebPage(complaint)) throw this.error(complaint);
+    const errorResponse = await readErrorResponse(response);
+    if (isWebPage(errorResponse)) throw this.error(errorResponse);
     return undefined;
   }
 
   /** Throws for an error, and for an answer of another shape. */
   async read<T>(response: Response, schema: z.ZodType<T>, silenceMs = FREE_SILENCE_MS): Promise<T> {
-    if (!response.ok) throw this.error(await complaintIn(response));
+    if (!response.ok) throw this.error(await readErrorResponse(response));
     const answer = schema.safeParse(await readJson(chunksOf(response, silenceMs)));
     if (answer.success) return answer.data;
     throw new Error(`${this.access.title} sent an answer that is cut off or cannot be read`);
   }
 
   /** Makes the free call that needs the key. Throws if nothing answers. */
-  async probe(): Promise<Complaint> {
+  async probe(): Promise<ErrorResponse> {
     try {
-      return await complaintIn(await this.once(this.access.probe(this), {}, PROBE_SILENCE_MS));
+      return await readErrorResponse(
+        await this.once(this.access.probe(this), {}, PROBE_SILENCE_MS),
+      );
     } catch (error) {
       throw new Error(`${messageOf(error)}. Check the network, and ${this.access.urlSetting}`);
     }
@@ -165,14 +173,14 @@ export class Api {
   }
 
   /** What the provider answered, as a sentence without its full stop. */
-  describe(complaint: Complaint): string {
-    const { status, json, text } = complaint;
-    const words = isWebPage(complaint) ? "a web page" : this.quote(wordsIn(json) || text);
+  describe(errorResponse: ErrorResponse): string {
+    const { status, json, text } = errorResponse;
+    const words = isWebPage(errorResponse) ? "a web page" : this.quote(wordsIn(json) || text);
     return `${this.access.title} answered ${status}${words && ` (${words})`}`;
   }
 
-  error(complaint: Complaint): Error {
-    const remedy = complaint.status === 401 ? `. Check ${this.access.keySetting}` : "";
-    return new Error(this.describe(complaint) + remedy);
+  error(errorResponse: ErrorResponse): Error {
+    const remedy = errorResponse.status === 401 ? `. Check ${this.access.keySetting}` : "";
+    return new Error(this.describe(errorResponse) + remedy);
   }
 }

@@ -5,8 +5,17 @@ import { lookUp } from "./catalogue.ts";
 import { type EmberEnv, quoted, urlSetting } from "./env.ts";
 import { seedOf } from "./input.ts";
 import { download, storedOutputs } from "./outputs.ts";
-import type { Ember, Job, Order, Polled, Prepared, Searched, Stored, Trouble } from "./port.ts";
-import type { Call, Provider, Send } from "./provider.ts";
+import type {
+  Ember,
+  Job,
+  Polled,
+  Prepared,
+  Searched,
+  Stored,
+  Submission,
+  TransientError,
+} from "./port.ts";
+import type { Provider, ProviderContext, Send } from "./provider.ts";
 import { checkRunnable } from "./quoter.ts";
 import { shapeOf } from "./shape.ts";
 
@@ -25,52 +34,56 @@ function sendOnce(env: EmberEnv, send: Send): Send {
   };
 }
 
-async function prepare(provider: Provider, call: Call): Promise<Prepared> {
-  const { env, order, model } = call;
+async function prepare(provider: Provider, context: ProviderContext): Promise<Prepared> {
+  const { env, submission, model } = context;
   // The settings may have changed since the quote.
-  checkRunnable(env, { provider, model }, { kind: order.kind, tasks: [order] });
+  checkRunnable(env, { provider, model }, { kind: submission.kind, tasks: [submission] });
   const api = provider.connect?.(env);
   await api?.reach();
-  const send = await provider.prepare(call);
+  const send = await provider.prepare(context);
   // Scaling references can take long enough for the first answer to go stale.
-  if (order.references.length > 0) await api?.reach();
-  return { type: "ready", seeded: seedOf(call) !== undefined, send: sendOnce(env, send) };
+  if (submission.references.length > 0) await api?.reach();
+  return { type: "ready", seeded: seedOf(context) !== undefined, send: sendOnce(env, send) };
 }
 
-async function poll(provider: Provider, call: Call, job: Job): Promise<Polled> {
+async function poll(provider: Provider, context: ProviderContext, job: Job): Promise<Polled> {
   // A synchronous provider has a job only where its answer was a link.
-  return provider.poll ? provider.poll(call, job) : { type: "finished", job };
+  return provider.poll ? provider.poll(context, job) : { type: "finished", job };
 }
 
-async function search(provider: Provider, call: Call, sentAt: number): Promise<Searched> {
-  const files = await storedOutputs(call);
+async function search(
+  provider: Provider,
+  context: ProviderContext,
+  sentAt: number,
+): Promise<Searched> {
+  const files = await storedOutputs(context);
   if (files.length > 0) {
     const detail = "This attempt's output had already reached storage.";
     return { type: "match", status: { type: "stored", files }, detail };
   }
-  if (provider.search) return provider.search(call, sentAt);
+  if (provider.search) return provider.search(context, sentAt);
   const detail =
     `No output of this attempt is in storage, and ${provider.id} has no history to search. ` +
     "Its usage page may show whether the attempt was billed.";
   return { type: "unsearchable", detail };
 }
 
-async function copy(provider: Provider, call: Call, job: Job): Promise<Stored> {
-  const api = provider.connect?.(call.env);
+async function copy(provider: Provider, context: ProviderContext, job: Job): Promise<Stored> {
+  const api = provider.connect?.(context.env);
   if (!api) throw new Error(`${provider.id} has nothing to download`);
   try {
-    return { type: "stored", files: await download(api, call, job, provider.inlineOutput) };
+    return { type: "stored", files: await download(api, context, job, provider.inlineOutput) };
   } catch (error) {
     // Links expire, and the provider may have newer ones.
-    const latest = await poll(provider, call, job).catch(() => undefined);
+    const latest = await poll(provider, context, job).catch(() => undefined);
     if (latest?.type === "finished" && sourcesOf(latest.job) !== sourcesOf(job)) {
       return {
         type: "stored",
-        files: await download(api, call, latest.job, provider.inlineOutput),
+        files: await download(api, context, latest.job, provider.inlineOutput),
       };
     }
     // An earlier copy may have reached R2 just before a crash. Part of one will do once the rest is gone.
-    const files = await storedOutputs(call);
+    const files = await storedOutputs(context);
     const isGone = latest?.type === "erased" || latest?.type === "denied";
     if (files.length >= (isGone ? 1 : (job.outputs?.length ?? 1))) return { type: "stored", files };
     throw latest?.type === "erased"
@@ -82,28 +95,38 @@ async function copy(provider: Provider, call: Call, job: Job): Promise<Stored> {
 const sourcesOf = ({ outputs, links }: Job) => JSON.stringify([outputs, links?.inline]);
 
 export function createEmber(env: EmberEnv): Ember {
-  async function run<T>(order: Order, step: (provider: Provider, call: Call) => Promise<T>) {
-    const { provider, model } = lookUp(env, order.model, order.kind);
+  async function run<T>(
+    submission: Submission,
+    step: (provider: Provider, context: ProviderContext) => Promise<T>,
+  ) {
+    const { provider, model } = lookUp(env, submission.model, submission.kind);
     const publicUrl = provider.readWebhook && urlSetting(env, "AVATARS_PUBLIC_URL");
-    const webhook = publicUrl && publicUrl + order.webhookPath;
-    return step(provider, { env, order, model, shape: shapeOf(model, order), webhook });
+    const webhook = publicUrl && publicUrl + submission.webhookPath;
+    return step(provider, { env, submission, model, shape: shapeOf(model, submission), webhook });
   }
-  const trouble = (error: unknown): Trouble => ({ type: "trouble", reason: reasonOf(env, error) });
+  const transientError = (error: unknown): TransientError => ({
+    type: "transient_error",
+    reason: reasonOf(env, error),
+  });
   const unprepared = (error: unknown): Prepared =>
     error instanceof AvatarsError && !error.retryable
       ? { type: "refused", failure: { code: error.code, message: error.reason } }
-      : trouble(error);
+      : transientError(error);
 
   return {
-    prepare: (order) => run(order, prepare).catch(unprepared),
-    poll: (order, job) => run(order, (provider, call) => poll(provider, call, job)).catch(trouble),
-    copy: (order, job) => run(order, (provider, call) => copy(provider, call, job)).catch(trouble),
-    search: (order, sentAt) =>
-      run(order, (provider, call) => search(provider, call, sentAt)).catch(trouble),
-    cancel: (order, job) =>
-      run(order, async (provider, call) => {
-        await provider.cancel?.(call, job);
+    prepare: (submission) => run(submission, prepare).catch(unprepared),
+    poll: (submission, job) =>
+      run(submission, (provider, context) => poll(provider, context, job)).catch(transientError),
+    copy: (submission, job) =>
+      run(submission, (provider, context) => copy(provider, context, job)).catch(transientError),
+    search: (submission, sentAt) =>
+      run(submission, (provider, context) => search(provider, context, sentAt)).catch(
+        transientError,
+      ),
+    cancel: (submission, job) =>
+      run(submission, async (provider, context) => {
+        await provider.cancel?.(context, job);
         return { type: "asked" } as const;
-      }).catch(trouble),
+      }).catch(transientError),
   };
 }

@@ -5,7 +5,7 @@ import { digest } from "../ids.ts";
 import { type Api, PAID_SILENCE_MS } from "./api.ts";
 import { seedOf } from "./input.ts";
 import type { JobStatus, Searched } from "./port.ts";
-import type { Call } from "./provider.ts";
+import type { ProviderContext } from "./provider.ts";
 
 /** How far the provider's clock may be from ours. */
 const SKEW_MS = 5 * 60_000;
@@ -23,8 +23,8 @@ export function windowAround(sentAt: number): { from: Date; to: Date } {
   return { from: new Date(sentAt - SKEW_MS), to: new Date(sentAt + PAID_SILENCE_MS + SKEW_MS) };
 }
 
-export function hasRandomSeed(call: Call): boolean {
-  return call.order.seedIsRandom && seedOf(call) !== undefined;
+export function hasRandomSeed(context: ProviderContext): boolean {
+  return context.submission.seedIsRandom && seedOf(context) !== undefined;
 }
 
 export const UNMARKED: Searched = {
@@ -38,15 +38,25 @@ export const UNMARKED: Searched = {
  * Whether a listed input is ours, random seed included. A listing may add defaults, and may
  * shorten the references, so `sent` leaves those out.
  */
-export function isOurInput(call: Call, sent: object, listed: Record<string, unknown>): boolean {
+export function isOurInput(
+  context: ProviderContext,
+  sent: object,
+  listed: Record<string, unknown>,
+): boolean {
   const agrees = ([name, value]: [string, unknown]) =>
     value === undefined || digest(value) === digest(listed[name]);
   return (
-    hasRandomSeed(call) && listed.seed === call.order.seed && Object.entries(sent).every(agrees)
+    hasRandomSeed(context) &&
+    listed.seed === context.submission.seed &&
+    Object.entries(sent).every(agrees)
   );
 }
 
-export async function searchHistory<Row>(api: Api, call: Call, history: History<Row>) {
+export async function searchHistory<Row>(
+  api: Api,
+  context: ProviderContext,
+  history: History<Row>,
+) {
   const { title } = api.access;
   let url: string | undefined = history.firstPage;
   let seen = 0;
@@ -61,9 +71,9 @@ export async function searchHistory<Row>(api: Api, call: Call, history: History<
     seen += rows.length;
     url = next;
   }
-  if (!hasRandomSeed(call)) return UNMARKED;
+  if (!hasRandomSeed(context)) return UNMARKED;
   const detail =
     `${title} lists ${counted(seen, "job")} from the time of the submit, and none with this ` +
-    `attempt's input and seed ${call.order.seed}. A job can be listed late.`;
+    `attempt's input and seed ${context.submission.seed}. A job can be listed late.`;
   return { type: "no_match", detail } satisfies Searched;
 }

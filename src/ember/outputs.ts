@@ -1,27 +1,32 @@
-// Getting what a provider made into R2, under ids that follow from the order.
+// Getting what a provider made into R2, under ids that follow from the submission.
 
 import { type AssetFile, AvatarsError, mediaTypeOf, messageOf } from "../contract/mod.ts";
 import { derivedId } from "../ids.ts";
 import { describeOriginal, storeOriginal } from "../media/mod.ts";
 import { type Api, FREE_SILENCE_MS, PAID_SILENCE_MS } from "./api.ts";
 import { chunksOf, streamOf } from "./body.ts";
-import { complaintIn } from "./complaint.ts";
+import { readErrorResponse } from "./error-response.ts";
 import { LIFTED, readJson } from "./inline.ts";
 import type { Job, JobStatus } from "./port.ts";
-import type { Call } from "./provider.ts";
+import type { ProviderContext } from "./provider.ts";
 
 const OUTPUTS_KEPT = 64;
 
-const assetId = ({ order }: Call, index: number) => derivedId("ast", order.id, index);
+const assetId = ({ submission }: ProviderContext, index: number) =>
+  derivedId("ast", submission.id, index);
 
-export function storeOutput(call: Call, index: number, body: Uint8Array | ReadableStream) {
-  return storeOriginal(call.env, assetId(call, index), body, call.order.kind);
+export function storeOutput(
+  context: ProviderContext,
+  index: number,
+  body: Uint8Array | ReadableStream,
+) {
+  return storeOriginal(context.env, assetId(context, index), body, context.submission.kind);
 }
 
-export async function storedOutputs(call: Call): Promise<AssetFile[]> {
+export async function storedOutputs(context: ProviderContext): Promise<AssetFile[]> {
   const files: AssetFile[] = [];
   while (files.length < OUTPUTS_KEPT) {
-    const file = await describeOriginal(call.env, assetId(call, files.length));
+    const file = await describeOriginal(context.env, assetId(context, files.length));
     if (!file) break;
     files.push(file);
   }
@@ -33,20 +38,20 @@ export async function storedOutputs(call: Call): Promise<AssetFile[]> {
  * that arrived whole is kept whatever becomes of the rest. Throws if only broken ones arrived.
  */
 export async function storeAnswer(
-  call: Call,
+  context: ProviderContext,
   response: Response,
   opening: RegExp,
   silenceMs = PAID_SILENCE_MS,
 ) {
   const chunks = chunksOf(response, silenceMs);
   if (/^(image|video)\/|octet-stream/.test(response.headers.get("content-type") ?? "")) {
-    return { files: [await storeOutput(call, 0, streamOf(chunks))], json: undefined };
+    return { files: [await storeOutput(context, 0, streamOf(chunks))], json: undefined };
   }
   const files: AssetFile[] = [];
   const faults: unknown[] = [];
   const note = (fault: unknown) => void faults.push(fault);
   const take = (body: Uint8Array | ReadableStream) =>
-    storeOutput(call, files.length, body).then((file) => void files.push(file), note);
+    storeOutput(context, files.length, body).then((file) => void files.push(file), note);
   const json = await readJson(chunks, { opening, take }).catch(note);
   if (files.length === 0 && faults.length > 0) throw unusable(faults[0]);
   return { files, json };
@@ -77,28 +82,33 @@ export function finished(job: Job, outputs: string[], source: string): JobStatus
 const fileNameIn = (url: URL) => url.searchParams.get("filename") ?? url.pathname;
 
 /** Leaves out a clip's poster or a picture's caption file, where the names tell them apart. */
-function ofOrderedKind({ order }: Call, urls: string[]): string[] {
+function ofOrderedKind({ submission }: ProviderContext, urls: string[]): string[] {
   const extensionOf = (url: string) => /\.([a-z]\w{1,3})$/i.exec(fileNameIn(new URL(url)))?.[1];
-  const fits = (url: string) => mediaTypeOf(extensionOf(url) ?? "")?.startsWith(order.kind);
+  const fits = (url: string) => mediaTypeOf(extensionOf(url) ?? "")?.startsWith(submission.kind);
   return urls.some(fits) ? urls.filter((url) => fits(url) || !extensionOf(url)) : urls;
 }
 
 async function fetchOutput(api: Api, url: string): Promise<Response> {
   const response = await api.free(url);
   if (response.ok) return response;
-  throw new Error(`The download failed: ${api.describe(await complaintIn(response))}`);
+  throw new Error(`The download failed: ${api.describe(await readErrorResponse(response))}`);
 }
 
-export async function download(api: Api, call: Call, job: Job, opening: RegExp | undefined) {
+export async function download(
+  api: Api,
+  context: ProviderContext,
+  job: Job,
+  opening: RegExp | undefined,
+) {
   const files: AssetFile[] = [];
   if (job.links?.inline && opening) {
     const response = await fetchOutput(api, job.links.inline);
-    files.push(...(await storeAnswer(call, response, opening, FREE_SILENCE_MS)).files);
+    files.push(...(await storeAnswer(context, response, opening, FREE_SILENCE_MS)).files);
   }
-  for (const url of ofOrderedKind(call, job.outputs ?? [])) {
+  for (const url of ofOrderedKind(context, job.outputs ?? [])) {
     const body = streamOf(chunksOf(await fetchOutput(api, url), FREE_SILENCE_MS));
     try {
-      files.push(await storeOutput(call, files.length, body));
+      files.push(await storeOutput(context, files.length, body));
     } catch (fault) {
       throw unusable(fault);
     }

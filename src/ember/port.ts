@@ -3,7 +3,7 @@
 import type { AssetFile, Charge, Failure, Kind, Settings } from "../contract/mod.ts";
 
 /** One attempt, as a provider is to see it. */
-export interface Order extends Settings {
+export interface Submission extends Settings {
   /** A UUID, unique to the attempt. Its outputs' asset ids, and so their keys, derive from it. */
   id: string;
   kind: Kind;
@@ -48,8 +48,8 @@ export type JobStatus =
   | { type: "erased" };
 
 /** A free call that did not work. It proves nothing. */
-export interface Trouble {
-  type: "trouble";
+export interface TransientError {
+  type: "transient_error";
   reason: string;
 }
 
@@ -63,22 +63,22 @@ export type Submitted =
 export type Prepared =
   | {
       type: "ready";
-      /** Whether the provider will be given the order's seed. */
+      /** Whether the provider will be given the submission's seed. */
       seeded: boolean;
       /** The one paid call. It is never repeated, and gives up after 10 minutes' silence. */
       send(): Promise<Submitted>;
     }
-  /** The order cannot be sent as it is. */
+  /** The submission cannot be sent as it is. */
   | { type: "refused"; failure: Failure }
-  | Trouble;
+  | TransientError;
 
-export type Polled = JobStatus | { type: "denied" } | Trouble;
+export type Polled = JobStatus | { type: "denied" } | TransientError;
 
 /** `detail` tells a person what was searched and what was found. */
 export type Searched =
   | { type: "match"; status: JobStatus; detail: string }
   | { type: "no_match" | "unsearchable"; detail: string }
-  | Trouble;
+  | TransientError;
 
 export type Webhook =
   | { type: "verified"; jobId: string; status: JobStatus }
@@ -88,14 +88,14 @@ export type Webhook =
 
 export interface Ember {
   /** All that is free before a submit: reaching the provider, and readying the references. */
-  prepare(order: Order): Promise<Prepared>;
-  poll(order: Order, job: Job): Promise<Polled>;
+  prepare(submission: Submission): Promise<Prepared>;
+  poll(submission: Submission, job: Job): Promise<Polled>;
   /** Asks the provider to stop. A later poll tells what came of it. */
-  cancel(order: Order, job: Job): Promise<{ type: "asked" } | Trouble>;
+  cancel(submission: Submission, job: Job): Promise<{ type: "asked" } | TransientError>;
   /** Looks for an attempt whose submit was lost: first in R2, then in the provider's history. */
-  search(order: Order, sentAt: number): Promise<Searched>;
+  search(submission: Submission, sentAt: number): Promise<Searched>;
   /** Downloads a finished job's outputs into R2, or finds that an earlier copy did. */
-  copy(order: Order, job: Job): Promise<Stored | Trouble>;
+  copy(submission: Submission, job: Job): Promise<Stored | TransientError>;
 }
 
 export interface QuoteRequest {

@@ -3,15 +3,15 @@
 import type { Api } from "./api.ts";
 import type { EmberEnv, SettingsEnv } from "./env.ts";
 import type { Models } from "./models.ts";
-import type { Job, Order, Polled, RateLimit, Searched, Submitted, Webhook } from "./port.ts";
+import type { Job, Polled, RateLimit, Searched, Submission, Submitted, Webhook } from "./port.ts";
 import type { SettingName } from "./settings.ts";
 import type { Shape } from "./shape.ts";
 import type { ModelSpec } from "./spec.ts";
 
-/** An order, with all that has been worked out about it. */
-export interface Call {
+/** A submission, with all that has been worked out about it. */
+export interface ProviderContext {
   env: EmberEnv;
-  order: Order;
+  submission: Submission;
   model: ModelSpec;
   shape: Shape;
   /** Set when the service has a public URL. */
@@ -38,10 +38,10 @@ export interface Provider {
   objection?(model: ModelSpec, references: number): string | undefined;
 
   /** Does all the free work, so that only the paid call is left. */
-  prepare(call: Call): Promise<Send>;
+  prepare(context: ProviderContext): Promise<Send>;
   /** This and the rest are unset where the provider has no such thing. */
-  poll?(call: Call, job: Job): Promise<Polled>;
-  cancel?(call: Call, job: Job): Promise<void>;
-  search?(call: Call, sentAt: number): Promise<Searched>;
+  poll?(context: ProviderContext, job: Job): Promise<Polled>;
+  cancel?(context: ProviderContext, job: Job): Promise<void>;
+  search?(context: ProviderContext, sentAt: number): Promise<Searched>;
   readWebhook?(env: SettingsEnv, headers: Headers, body: string): Promise<Webhook>;
 }

@@ -1,8 +1,8 @@
-// Readying an order's references to be sent.
+// Readying a submission's references to be sent.
 
 import { type AssetFile, EXTENSIONS, type MediaType } from "../contract/mod.ts";
 import { readReference } from "../media/mod.ts";
-import type { Call } from "./provider.ts";
+import type { ProviderContext } from "./provider.ts";
 
 /** All of a task's references together. Base64 and JSON hold them in memory three times over. */
 const BUDGET_BYTES = 8 * 1024 * 1024;
@@ -18,20 +18,27 @@ interface Bounds {
   maxBytes?: number;
 }
 
-export function loadReference(call: Call, file: AssetFile, bounds?: Bounds): Promise<Reference> {
-  return readReference(call.env, file, {
+export function loadReference(
+  context: ProviderContext,
+  file: AssetFile,
+  bounds?: Bounds,
+): Promise<Reference> {
+  return readReference(context.env, file, {
     maxEdge: LONGEST_EDGE,
-    maxBytes: Math.floor(BUDGET_BYTES / call.order.references.length),
+    maxBytes: Math.floor(BUDGET_BYTES / context.submission.references.length),
     types: ["image/png", "image/jpeg", "image/webp"],
     ...bounds,
   });
 }
 
 /** One at a time, because each may be a large original until it is scaled down. */
-export async function loadReferences(call: Call, bounds?: Bounds): Promise<Reference[]> {
+export async function loadReferences(
+  context: ProviderContext,
+  bounds?: Bounds,
+): Promise<Reference[]> {
   const references: Reference[] = [];
-  for (const file of call.order.references) {
-    references.push(await loadReference(call, file, bounds));
+  for (const file of context.submission.references) {
+    references.push(await loadReference(context, file, bounds));
   }
   return references;
 }
@@ -45,7 +52,10 @@ export function asFile({ bytes, media_type }: Reference, stem = "reference"): Fi
 }
 
 /** The model's reference field: a list if its name is plural or it takes several. */
-export function referenceInput({ model }: Call, urls: string[]): Record<string, unknown> {
+export function referenceInput(
+  { model }: ProviderContext,
+  urls: string[],
+): Record<string, unknown> {
   const field = model.reference_field;
   if (!field || urls.length === 0) return {};
   return { [field]: model.max_references > 1 || field.endsWith("s") ? urls : urls[0] };

@@ -2,7 +2,7 @@
 
 import type { Charge } from "../contract/mod.ts";
 import { type Api, PAID_SILENCE_MS, type Sending } from "./api.ts";
-import { type Complaint, complaintIn, retryAfterMs } from "./complaint.ts";
+import { type ErrorResponse, readErrorResponse, retryAfterMs } from "./error-response.ts";
 import type { JobStatus, Submitted } from "./port.ts";
 import type { Send } from "./provider.ts";
 
@@ -38,7 +38,7 @@ export function noOutput(api: Api, charge: Charge, words = ""): JobStatus {
   return failed("no_output", `${message} Check the model, or reword the prompt.`, charge);
 }
 
-function remedy({ access }: Api, { status, text }: Complaint): [code: string, advice: string] {
+function remedy({ access }: Api, { status, text }: ErrorResponse): [code: string, advice: string] {
   if (status === 402 || SPENT_QUOTA.test(text)) {
     return ["provider_quota", `Add credit or quota to the account behind ${access.keySetting}`];
   }
@@ -52,11 +52,11 @@ function remedy({ access }: Api, { status, text }: Complaint): [code: string, ad
   return ["provider_refused", "Correct the request"];
 }
 
-function classify(api: Api, complaint: Complaint): Submitted {
-  const { status, json, text } = complaint;
-  const what = api.describe(complaint);
+function classify(api: Api, errorResponse: ErrorResponse): Submitted {
+  const { status, json, text } = errorResponse;
+  const what = api.describe(errorResponse);
   if (status === 429 && !SPENT_QUOTA.test(text)) {
-    return { type: "throttled", reason: what, retryAfterMs: retryAfterMs(complaint) };
+    return { type: "throttled", reason: what, retryAfterMs: retryAfterMs(errorResponse) };
   }
   if (!TURNED_AWAY.includes(status) && !(json && REFUSED.includes(status))) {
     const hint = status < 400 ? `, a redirect. Correct ${api.access.urlSetting}` : "";
@@ -65,7 +65,7 @@ function classify(api: Api, complaint: Complaint): Submitted {
   if (REFUSED.includes(status) && MODERATION.test(text)) {
     return moderated(what, BEFORE_GENERATION.test(text) ? "none" : "possible");
   }
-  const [code, advice] = remedy(api, complaint);
+  const [code, advice] = remedy(api, errorResponse);
   return failed(code, `${what}. ${advice}.`, "none");
 }
 
@@ -78,6 +78,6 @@ export function paidCall(
 ): Send {
   return async () => {
     const response = await api.once(`${api.base}/${path}`, sending, PAID_SILENCE_MS);
-    return response.ok ? accept(response) : classify(api, await complaintIn(response));
+    return response.ok ? accept(response) : classify(api, await readErrorResponse(response));
   };
 }

@@ -5,7 +5,7 @@ import { type Actor, parse } from "../contract/mod.ts";
 import { batchOf, type Env, libraryOf } from "../env.ts";
 import { type LibraryOperations, requireOwner } from "../library/mod.ts";
 import { authenticate } from "./auth.ts";
-import { BatchDesk } from "./desk.ts";
+import { BatchService } from "./batch-service.ts";
 import { explain } from "./failures.ts";
 import { readJson, readParams } from "./input.ts";
 
@@ -13,12 +13,12 @@ type ParamsOf<Path> = Path extends `${string}{${infer Param}}${infer Rest}`
   ? Param | ParamsOf<Rest>
   : never;
 
-interface Call<Path, Query, Body> {
+interface RouteContext<Path, Query, Body> {
   request: Request;
   env: Env;
   caller: Actor;
   library: LibraryOperations;
-  batches: BatchDesk;
+  batches: BatchService;
   params: Record<ParamsOf<Path>, string>;
   query: Query;
   body: Body;
@@ -57,7 +57,7 @@ export function route<
   path: Path,
   description: Description & { query?: Query; body?: Body; answer: Answer },
   handle: (
-    call: Call<Path, z.output<Query>, z.output<Body>>,
+    call: RouteContext<Path, z.output<Query>, z.output<Body>>,
   ) => Promise<z.output<Answer> | Response>,
 ): Route {
   async function serve(
@@ -74,7 +74,10 @@ export function route<
       env,
       caller,
       library,
-      batches: new BatchDesk({ library, batch: (id) => batchOf(env, id), origin, explain }, caller),
+      batches: new BatchService(
+        { library, batch: (id) => batchOf(env, id), origin, explain },
+        caller,
+      ),
       params: readParams(params),
       query: parse(description.query ?? NO_QUERY, Object.fromEntries(searchParams), "the query"),
       body: description.body && parse(description.body, await readJson(request), "the request"),

@@ -15,7 +15,7 @@ export async function receiveWebhook(
   if (providerOf(record.header.model) === provider) {
     const webhook = await readWebhook(env, provider, request);
     const isHeard =
-      webhook.type !== "forged" && (await batchOf(env, id).hear(record, secret, webhook));
+      webhook.type !== "forged" && (await batchOf(env, id).handleWebhook(record, secret, webhook));
     if (isHeard) return Response.json({ received: true });
   }
   throw new AvatarsError(

@@ -5,7 +5,7 @@ import type { Attempt, Progress, TaskRecord } from "../batch/mod.ts";
 import { isInProgress } from "../contract/mod.ts";
 import { batchRow, taskRows } from "./batches.ts";
 import type { Context } from "./context.ts";
-import { takeReports } from "./reports.ts";
+import { applyReports } from "./reports.ts";
 
 function halted(attempt: Attempt, isConfirmed: boolean, takenAt: number): Attempt {
   const { state: was, charge, sentAt = takenAt } = attempt;
@@ -39,7 +39,7 @@ function haltBatch(context: Context, seq: number, takenAt: number): number {
   });
   const tasks = taskRows(context, batch);
   const reports = tasks.map((task) => ({ taskId: task.spec.id, progress: after(task) }));
-  takeReports(context, batch.header.id, reports);
+  applyReports(context, batch.header.id, reports);
   return tasks.filter((task) => after(task).current.state !== task.progress.current.state).length;
 }
 

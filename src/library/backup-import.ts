@@ -10,10 +10,10 @@ import {
 import { assetRow } from "./assets.ts";
 import { haltTasks } from "./backup-halt.ts";
 import { BACKED_UP, type Row, shapeOf, type TableName } from "./backup-tables.ts";
-import { addChore } from "./chores.ts";
 import type { Context } from "./context.ts";
 import type { Db, SqlValue } from "./db.ts";
 import { LIBRARY_FORMAT } from "./migrations.ts";
+import { addToOutbox } from "./r2-outbox.ts";
 import { indexAsset } from "./search.ts";
 
 interface Import extends ImportProgress {
@@ -155,10 +155,10 @@ export function finishImport(context: Context, id: string): ImportProgress {
     throw unfit(`${record.pages_loaded} of its ${page_count} pages have arrived`);
   }
   const paths = "SELECT path FROM publications WHERE current AND visibility = 'public'";
-  for (const path of db.column<string>(paths)) addChore(context, "point", path);
+  for (const path of db.column<string>(paths)) addToOutbox(context, "point", path);
   // An import that was started over may have brought bytes that have since been deleted.
   const deleted = "SELECT id FROM assets WHERE deleted_at IS NOT NULL";
-  for (const assetId of db.column<string>(deleted)) addChore(context, "erase", assetId);
+  for (const assetId of db.column<string>(deleted)) addToOutbox(context, "erase", assetId);
   const halted_tasks = haltTasks(context, Date.parse(taken_at));
   return save(db, { ...record, done: true, halted_tasks });
 }

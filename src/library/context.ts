@@ -9,5 +9,5 @@ export interface Context {
   newSecret(): string;
   activeBatchLimit: number;
   /** Says that work is left outside the database, so that the alarm is set. */
-  leaveWork(): void;
+  scheduleAlarm(): void;
 }

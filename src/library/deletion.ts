@@ -1,8 +1,8 @@
 import { attemptsOf, type Progress, providerOf } from "../batch/mod.ts";
 import { type Deletion, isInProgress } from "../contract/mod.ts";
 import { assetRow, relatives } from "./assets.ts";
-import { addChore } from "./chores.ts";
 import type { Context } from "./context.ts";
+import { addToOutbox } from "./r2-outbox.ts";
 import { unindexAssets } from "./search.ts";
 import { withdraw } from "./versions.ts";
 
@@ -17,7 +17,7 @@ function providersSent({ db }: Context, ids: string): string[] {
   const sent = uses.filter(({ progress }) =>
     attemptsOf(JSON.parse(progress) as Progress).some(
       ({ state, timeline }) =>
-        isInProgress(state) || timeline.some((stay) => stay.state === "submitting"),
+        isInProgress(state) || timeline.some((entry) => entry.state === "submitting"),
     ),
   );
   return [...new Set(sent.map(({ model }) => providerOf(model)))].sort();
@@ -39,7 +39,7 @@ export function deleteAsset(context: Context, id: string, withDescendants: boole
     JSON.stringify(seqs),
   );
   for (const path of publications) withdraw(context, path);
-  for (const assetId of assets) addChore(context, "erase", assetId);
+  for (const assetId of assets) addToOutbox(context, "erase", assetId);
   unindexAssets(context, seqs);
   db.run(
     `UPDATE souls SET reference_ids = (

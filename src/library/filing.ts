@@ -9,9 +9,9 @@ import {
   type UploadQuery,
 } from "../contract/mod.ts";
 import { type AssetRow, assetRow, fileOf, getAsset } from "./assets.ts";
-import { addChore } from "./chores.ts";
 import type { Context } from "./context.ts";
-import { inherit, mark } from "./protection.ts";
+import { inheritProtection, mark } from "./protection.ts";
+import { addToOutbox } from "./r2-outbox.ts";
 import { indexAsset } from "./search.ts";
 import { requireSoul, tieToSoul } from "./souls.ts";
 
@@ -40,7 +40,7 @@ export function fileUpload(context: Context, caller: Actor, upload: Upload): Ass
     "SELECT * FROM assets WHERE sha256 = ? AND deleted_at IS NULL ORDER BY seq LIMIT 1",
     file.sha256,
   );
-  if (known && known.id !== file.id) addChore(context, "erase", file.id);
+  if (known && known.id !== file.id) addToOutbox(context, "erase", file.id);
   const seq =
     known?.seq ?? db.insert("assets", { ...fileOf(file), actor: caller.name, created_at: now });
 
@@ -55,7 +55,7 @@ export function fileUpload(context: Context, caller: Actor, upload: Upload): Ass
   }
   indexAsset(context, assetRow(context, known?.id ?? file.id));
   if (upload.protected) mark(context, seq);
-  inherit(context, seq);
+  inheritProtection(context, seq);
   return getAsset(context, seq);
 }
 
@@ -94,6 +94,6 @@ export function fileOutputs(
       db.run("INSERT OR IGNORE INTO packages VALUES (?)", header.package);
     }
     indexAsset(context, { ...row, seq });
-    if (header.soul || parentIds.length > 0) inherit(context, seq);
+    if (header.soul || parentIds.length > 0) inheritProtection(context, seq);
   }
 }

@@ -6,16 +6,16 @@ import { causeOf, type Log } from "../log.ts";
 import { type Clock, SECOND } from "../time.ts";
 import { seedLocalAgent } from "./actors.ts";
 import { batchRecord, UNFINISHED } from "./batches.ts";
-import { Chores, type Shelf } from "./chores.ts";
 import type { Context } from "./context.ts";
 import { Db, type Sql } from "./db.ts";
 import { migrate } from "./migrations.ts";
 import { type LibraryOperations, OPERATIONS, PUBLIC_OPERATIONS } from "./operations.ts";
+import { type PublicStore, R2Outbox } from "./r2-outbox.ts";
 
 export interface LibraryPorts {
   sql: Sql;
   alarm: AlarmStorage;
-  shelf: Shelf;
+  publicStore: PublicStore;
   /** Hands a batch to its Batch object. */
   startBatch(record: BatchRecord): Promise<void>;
   quote: Quoter;
@@ -44,13 +44,13 @@ export class Library {
   readonly #ports: LibraryPorts;
   readonly #db: Db;
   readonly #alarm: Alarm;
-  readonly #chores: Chores;
+  readonly #outbox: R2Outbox;
 
   constructor(ports: LibraryPorts) {
     this.#ports = ports;
     this.#db = new Db(ports.sql);
     this.#alarm = new Alarm(ports.alarm);
-    this.#chores = new Chores(this.#db, ports.shelf);
+    this.#outbox = new R2Outbox(this.#db, ports.publicStore);
     migrate(this.#db);
     const { localAgentToken } = ports;
     if (localAgentToken) this.#transact((context) => seedLocalAgent(context, localAgentToken));
@@ -64,10 +64,10 @@ export class Library {
 
   /** The alarm. It never throws, since the runtime would stop retrying it. */
   async tick(): Promise<void> {
-    this.#alarm.rang();
+    this.#alarm.markFired();
     if (!this.#hasWorkLeft()) return;
     this.#followUp();
-    const outcomes = await Promise.allSettled([this.#chores.do(), ...this.#repeatOffers()]);
+    const outcomes = await Promise.allSettled([this.#outbox.flush(), ...this.#repeatOffers()]);
     for (const outcome of outcomes) {
       if (outcome.status === "rejected") {
         this.#ports.log("library_error", { cause: causeOf(outcome.reason) });
@@ -78,7 +78,7 @@ export class Library {
   async #run(name: string, operation: Operation, rest: unknown[]): Promise<unknown> {
     const result = this.#transact((context) => operation(context, ...rest));
     if (name in PUBLIC_OPERATIONS) {
-      await this.#chores.do().catch((error) => {
+      await this.#outbox.flush().catch((error) => {
         throw new AvatarsError(
           "unavailable",
           `The change is recorded, but storage has not taken it yet (${causeOf(error)}). Avatars keeps trying.`,
@@ -91,7 +91,7 @@ export class Library {
   #transact<T>(work: (context: Context) => T): T {
     const { quote, newSecret, activeBatchLimit, clock } = this.#ports;
     let isWorkLeft = false;
-    const leaveWork = () => {
+    const scheduleAlarm = () => {
       isWorkLeft = true;
     };
     const context = {
@@ -100,7 +100,7 @@ export class Library {
       quote,
       newSecret,
       activeBatchLimit,
-      leaveWork,
+      scheduleAlarm,
     };
     const result = this.#db.transaction(() => work(context));
     // With no await in between, the runtime commits the alarm together with the transaction.
@@ -127,6 +127,6 @@ export class Library {
 
   #followUp(): void {
     const now = this.#ports.clock.now();
-    this.#alarm.ringBy(now + FOLLOW_UP_MS, now);
+    this.#alarm.setNoLaterThan(now + FOLLOW_UP_MS, now);
   }
 }

@@ -1,5 +1,7 @@
 // All that can be asked of the Library. Each operation is one synchronous transaction.
 
+import { admit, admitRetry, confirmBatch } from "../billing/admission.ts";
+import { getSpend } from "../billing/ledger.ts";
 import {
   agentWithToken,
   changeActor,
@@ -8,7 +10,6 @@ import {
   revokeActor,
   rotateToken,
 } from "./actors.ts";
-import { admit, admitRetry, confirmBatch } from "./admission.ts";
 import { getAsset, getFile, getLineage } from "./assets.ts";
 import { beginExport, endExport, exportedPage, unfiledAmong } from "./backup-export.ts";
 import {
@@ -33,10 +34,9 @@ import {
   rollBack,
   unpublish,
 } from "./publications.ts";
-import { takeReports } from "./reports.ts";
+import { applyReports } from "./reports.ts";
 import { searchAssets } from "./search.ts";
 import { getSoul, listSouls, putSoul, requireSoul } from "./souls.ts";
-import { getSpend } from "./spend.ts";
 
 /** These can change what is public, so they answer only once R2 agrees. */
 export const PUBLIC_OPERATIONS = {
@@ -73,7 +73,7 @@ const ALL = {
   admit,
   admitRetry,
   confirmBatch,
-  report: takeReports,
+  report: applyReports,
   batchRecord,
   getSnapshot,
   listSnapshots,

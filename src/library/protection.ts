@@ -30,7 +30,7 @@ export function isProtected({ db }: Context, sha256: string): boolean {
 }
 
 /** Protects these bytes and all that descends from them, and withdraws their public copies. */
-export function spread(context: Context, hashes: string[]): void {
+export function propagateProtection(context: Context, hashes: string[]): void {
   if (hashes.length === 0) return;
   const { db } = context;
   const reached = db.column<string>(
@@ -47,7 +47,7 @@ export function spread(context: Context, hashes: string[]): void {
 }
 
 /** After a cause has gone: frees these bytes and all below, then protects what still has a cause. */
-export function reconsider(context: Context, hashes: string[]): void {
+export function recomputeProtection(context: Context, hashes: string[]): void {
   const { db } = context;
   const freed = db.column<string>(
     `${reach("IN protected_bytes")}
@@ -58,18 +58,18 @@ export function reconsider(context: Context, hashes: string[]): void {
     `SELECT DISTINCT sha256 FROM json_each(?) CROSS JOIN assets a ON sha256 = value WHERE ${HAS_CAUSE}`,
     JSON.stringify(freed),
   );
-  spread(context, stillCaused);
+  propagateProtection(context, stillCaused);
 }
 
 /** To be called when an asset has gained a mark, a parent or a soul. */
-export function inherit(context: Context, seq: number): void {
+export function inheritProtection(context: Context, seq: number): void {
   const query = `SELECT sha256 FROM assets a WHERE seq = ? AND ${HAS_CAUSE}`;
-  spread(context, context.db.column<string>(query, seq));
+  propagateProtection(context, context.db.column<string>(query, seq));
 }
 
 export function mark(context: Context, seq: number): void {
   context.db.run("UPDATE assets SET marked = 1 WHERE seq = ?", seq);
-  inherit(context, seq);
+  inheritProtection(context, seq);
 }
 
 const CAUSES: Record<ProtectionCause["cause"], string> = {
@@ -97,7 +97,7 @@ function lift(context: Context, id: string): Asset {
     seq,
     id,
   );
-  reconsider(context, [sha256]);
+  recomputeProtection(context, [sha256]);
   const asset = getAsset(context, id);
   if (!asset.protected || unmarked.length + untied.length > 0) return asset;
   throw new AvatarsError(

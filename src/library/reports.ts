@@ -1,12 +1,12 @@
 // Taking a Batch object's word on its tasks. Reports may be repeated, late or out of order.
 
 import { attemptsOf, type Progress, type Report } from "../batch/mod.ts";
+import { settle } from "../billing/ledger.ts";
+import { guardsUntil } from "../billing/twins.ts";
 import { batchState, isUnresolved, type TaskState } from "../contract/mod.ts";
 import { type BatchRow, batchRow, type TaskRow, taskRows } from "./batches.ts";
 import type { Context } from "./context.ts";
 import { fileOutputs } from "./filing.ts";
-import { settle } from "./spend.ts";
-import { guardsUntil } from "./twins.ts";
 
 /** Whether a person still has to look at it. */
 function isPending({ current }: Progress): boolean {
@@ -30,7 +30,7 @@ function update(context: Context, { header }: BatchRow, task: TaskRow): void {
   );
 }
 
-export function takeReports(context: Context, batchId: string, reports: Report[]): void {
+export function applyReports(context: Context, batchId: string, reports: Report[]): void {
   const { db } = context;
   const batch = batchRow(context, batchId);
   for (const { taskId, progress } of reports) {

@@ -10,7 +10,7 @@ import { requireOwner } from "./actors.ts";
 import { assetRow, referenceRow } from "./assets.ts";
 import type { Context } from "./context.ts";
 import { paged } from "./paging.ts";
-import { reconsider, spread } from "./protection.ts";
+import { propagateProtection, recomputeProtection } from "./protection.ts";
 import { indexAsset } from "./search.ts";
 import { makePrivate, pathsUnder } from "./versions.ts";
 
@@ -130,10 +130,10 @@ export function putSoul(context: Context, caller: Actor, name: string, change: S
     references,
     Number(soul.protected),
   );
-  if (isLifted) reconsider(context, hashesOf(context, name));
+  if (isLifted) recomputeProtection(context, hashesOf(context, name));
   changeReferences(context, before, soul);
   if (soul.protected) {
-    spread(context, hashesOf(context, name));
+    propagateProtection(context, hashesOf(context, name));
     const paths = db.column<string>(
       "SELECT path FROM publications WHERE current AND path > ? AND path < ?",
       ...pathsUnder(name),

@@ -1,8 +1,8 @@
 // The only code that changes publications. Each change leaves a chore that updates R2's pointer.
 
 import type { Visibility } from "../contract/mod.ts";
-import { addChore } from "./chores.ts";
 import type { Context } from "./context.ts";
+import { addToOutbox } from "./r2-outbox.ts";
 
 export interface VersionRow {
   /** `soul/name`. */
@@ -29,7 +29,7 @@ export function withdraw(context: Context, path: string): void {
     "UPDATE publications SET current = 0 WHERE path = ? AND current RETURNING visibility",
     path,
   );
-  if (was === "public") addChore(context, "point", path);
+  if (was === "public") addToOutbox(context, "point", path);
 }
 
 export function addVersion(
@@ -50,7 +50,7 @@ export function addVersion(
     actor,
     now,
   );
-  if (visibility === "public") addChore(context, "point", path);
+  if (visibility === "public") addToOutbox(context, "point", path);
   return { path, version, asset, visibility, actor, published_at: now };
 }
 

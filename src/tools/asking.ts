@@ -8,7 +8,7 @@ import {
   type McpServer,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import type { Call } from "./tool.ts";
+import type { ToolCall } from "./tool.ts";
 
 type Reply = { action: string; content?: Record<string, unknown> };
 
@@ -26,7 +26,7 @@ export async function ask(
   { server }: McpServer,
   { mcpReq }: ServerContext,
   { key, question, timeoutMs }: { key: string; question: string; timeoutMs: number },
-): ReturnType<Call["ask"]> {
+): ReturnType<ToolCall["ask"]> {
   // Since 2026 each request says what its host can do; before, the connection did.
   const envelope: Record<string, ClientCapabilities | undefined> | undefined = mcpReq.envelope;
   const capabilities = envelope?.[CLIENT_CAPABILITIES_META_KEY] ?? server.getClientCapabilities();

@@ -12,15 +12,15 @@ import {
 import type { Made } from "./host.ts";
 import { previewsOf } from "./previews.ts";
 import { answer, batchFacts, batchResult, errorResult } from "./results.ts";
-import { type Call, type Result, type Tool, tool } from "./tool.ts";
+import { type Result, type Tool, type ToolCall, tool } from "./tool.ts";
 
 const NAMES: Record<Kind, string> = { image: "ImageGen", video: "VideoGen" };
 
 const BATCHES_LISTED = 15;
 
-type Action = (input: Arguments, call: Call, kind: Kind) => Promise<Result>;
+type Action = (input: Arguments, call: ToolCall, kind: Kind) => Promise<Result>;
 
-function following({ wait_seconds = Infinity }: Arguments, call: Call): FollowOptions {
+function following({ wait_seconds = Infinity }: Arguments, call: ToolCall): FollowOptions {
   const timeoutSeconds = Math.min(wait_seconds, call.secondsLeft());
   return { timeoutSeconds, signal: call.signal, onProgress: call.onProgress };
 }
@@ -43,7 +43,7 @@ function nextCall(batch: Batch): string {
   return next;
 }
 
-async function outcome(made: Made, call: Call, kind: Kind): Promise<Result> {
+async function outcome(made: Made, call: ToolCall, kind: Kind): Promise<Result> {
   const batch = { ...made.batch, next: nextCall(made.batch) };
   const origin = call.host.avatars.url;
   const result =
@@ -57,17 +57,27 @@ async function outcome(made: Made, call: Call, kind: Kind): Promise<Result> {
   return { ...result, content: [...result.content, ...previews] };
 }
 
-async function see(batchId: string, input: Arguments, call: Call, kind: Kind): Promise<Result> {
+async function see(batchId: string, input: Arguments, call: ToolCall, kind: Kind): Promise<Result> {
   const batch = await call.host.avatars.batches.follow(batchId, following(input, call));
   return outcome(await call.host.collect(batch, input), call, kind);
 }
 
-async function start(planId: string, input: Arguments, call: Call, kind: Kind): Promise<Result> {
+async function start(
+  planId: string,
+  input: Arguments,
+  call: ToolCall,
+  kind: Kind,
+): Promise<Result> {
   await call.onProgress(await call.host.avatars.batches.confirm(planId));
   return see(planId, input, call, kind);
 }
 
-async function offer(planId: string, input: Arguments, call: Call, kind: Kind): Promise<Result> {
+async function offer(
+  planId: string,
+  input: Arguments,
+  call: ToolCall,
+  kind: Kind,
+): Promise<Result> {
   const { batches, url } = call.host.avatars;
   const plan = await batches.get(planId);
   await call.onProgress(plan);

@@ -3,14 +3,19 @@
 import type { ImageContent } from "@modelcontextprotocol/server";
 import { uint8ArrayToBase64 } from "uint8array-extras";
 import type { Asset } from "../client/mod.ts";
-import type { Call } from "./tool.ts";
+import type { ToolCall } from "./tool.ts";
 
 const PREVIEWS = 4;
 /** Of base64, for all of a result's previews together. */
 const CHARACTERS = 100_000;
 const WIDTHS = [512, 256, 128, 64];
 
-async function previewOf({ host, signal }: Call, id: string, widths: number[], characters: number) {
+async function previewOf(
+  { host, signal }: ToolCall,
+  id: string,
+  widths: number[],
+  characters: number,
+) {
   for (const w of widths) {
     const data = uint8ArrayToBase64(
       await host.avatars.assets.preview(id, { w, format: "webp" }, { signal }),
@@ -21,7 +26,7 @@ async function previewOf({ host, signal }: Call, id: string, widths: number[], c
 }
 
 /** A preview that cannot be had in time is left out: the result matters more. */
-export async function previewsOf(call: Call, assets: Asset[]): Promise<ImageContent[]> {
+export async function previewsOf(call: ToolCall, assets: Asset[]): Promise<ImageContent[]> {
   const shown = assets
     .filter(({ preview_url, deleted_at }) => preview_url && !deleted_at)
     .slice(0, PREVIEWS);

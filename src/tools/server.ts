@@ -12,7 +12,7 @@ import { generationTool } from "./generation.ts";
 import type { Host } from "./host.ts";
 import { LIBRARY_TOOLS } from "./library.ts";
 import { errorResult } from "./results.ts";
-import type { Call, Result, Tool } from "./tool.ts";
+import type { Result, Tool, ToolCall } from "./tool.ts";
 
 /** Hosts give up at 60 s. Waiting ends first, then previews, and then the call answers regardless. */
 const WAIT_MS = 36 * SECOND;
@@ -68,7 +68,7 @@ async function answerCall(
   const signal = AbortSignal.any([mcpReq.signal, timeUp]);
   let seen: Batch | undefined;
   let progress = 0;
-  const call: Call = {
+  const call: ToolCall = {
     host,
     signal,
     secondsLeft: () => msLeft() / SECOND,

@@ -11,7 +11,7 @@ import type { Host } from "./host.ts";
 export type Result = CallToolResult | InputRequiredResult;
 
 /** One call of a tool. */
-export interface Call {
+export interface ToolCall {
   host: Host;
   /** Aborts when the caller goes away, or the call's time is up. */
   signal: AbortSignal;
@@ -28,12 +28,12 @@ export interface Tool {
   description: string;
   annotations: ToolAnnotations;
   jsonSchema(): Record<string, unknown>;
-  run(input: Record<string, unknown>, call: Call): Promise<Result>;
+  run(input: Record<string, unknown>, call: ToolCall): Promise<Result>;
 }
 
 export function tool<Schema extends z.ZodType>(
   { input, ...about }: Pick<Tool, "name" | "description" | "annotations"> & { input: Schema },
-  run: (input: z.output<Schema>, call: Call) => Promise<Result>,
+  run: (input: z.output<Schema>, call: ToolCall) => Promise<Result>,
 ): Tool {
   let jsonSchema: Record<string, unknown> | undefined;
   return {

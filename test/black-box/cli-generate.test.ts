@@ -3,7 +3,7 @@ import sharp from "sharp";
 import { describe, expect, test } from "vitest";
 import { fixture, picture } from "../support/pictures.ts";
 import { startService, unique } from "../support/service.ts";
-import { batchIdIn, desk, OPENAI, startWorld, useWorld, VIDEO } from "../support/world.ts";
+import { batchIdIn, OPENAI, startWorld, useWorld, VIDEO, workspace } from "../support/world.ts";
 
 const world = useWorld();
 const STACK_TRACE = /\n\s+at /;
@@ -12,7 +12,7 @@ describe.concurrent("generate", () => {
   test("draws a portrait with no key and no token", async ({ onTestFinished }) => {
     const service = await startService({ env: { AVATARS_OWNER_TOKEN: "" } });
     onTestFinished(service.stop);
-    const { cli, read, path } = await desk(service);
+    const { cli, read, path } = await workspace(service);
     const run = await cli([
       "generate",
       "--model",
@@ -30,7 +30,7 @@ describe.concurrent("generate", () => {
   });
 
   test("takes the baoyu backend's flags, and answers in its JSON", async () => {
-    const { cli, write, read, list, path } = await desk(world.service);
+    const { cli, write, read, list, path } = await workspace(world.service);
     const word = unique();
     await write("a.md", `\ufeff---\r\ntype: cover\r\n---\r\n${word}`);
     await write("b.md", "赤い髪");
@@ -66,7 +66,7 @@ describe.concurrent("generate", () => {
   });
 
   test("converts to the extension's format, and the copy keeps its identity", async () => {
-    const { generate, cli, read } = await desk(world.service);
+    const { generate, cli, read } = await workspace(world.service);
     const made = await generate(unique(), "--image", "out.JPG", "--json");
     const lineage = await cli(["lineage", "out.JPG", "--json"]);
 
@@ -75,7 +75,7 @@ describe.concurrent("generate", () => {
   });
 
   test("makes a file and a final prompt file for each label", async () => {
-    const { generate, cli, list, read } = await desk(world.service);
+    const { generate, cli, list, read } = await workspace(world.service);
     const soul = unique();
     await cli(["soul", soul, "--description", "Pippa."]);
     const run = await generate(
@@ -96,7 +96,7 @@ describe.concurrent("generate", () => {
   });
 
   test("numbers prompt files safely when run in parallel", async () => {
-    const { generate, list } = await desk(world.service);
+    const { generate, list } = await workspace(world.service);
     await Promise.all(
       Array.from({ length: 6 }, (_, index) => generate(unique(), "--image", `${index}.png`)),
     );
@@ -121,7 +121,7 @@ describe.concurrent("generate", () => {
     ["an empty list of labels", ["--labels", ","], "Give a label"],
     ["an unknown soul", ["--soul", "nobody"], "nobody"],
   ])("exits 2 for %s, with nothing sent or kept", async ([, flags, cause]) => {
-    const { generate, write, path, cli } = await desk(world.service);
+    const { generate, write, path, cli } = await workspace(world.service);
     await write("notes.txt", "hello");
     await write("blocked/prompts", "a file");
     await mkdir(path("folder.png"));
@@ -139,7 +139,7 @@ describe.concurrent("generate", () => {
 
 describe.concurrent("a blind retry costs nothing", () => {
   test("after a timeout it gets the picture; after that it is refused until `--again`", async () => {
-    const { generate, read, list, path } = await desk(world.service);
+    const { generate, read, list, path } = await workspace(world.service);
     const prompt = unique();
     const hold = world.openai.hold(prompt, "submit");
     const timedOut = await generate(prompt, "--timeout", "3");
@@ -167,7 +167,7 @@ describe.concurrent("a blind retry costs nothing", () => {
   });
 
   test("nor does one as the owner", async () => {
-    const { generate } = await desk(world.service);
+    const { generate } = await workspace(world.service);
     const prompt = unique();
     const hold = world.openai.hold(prompt, "submit");
     await generate(prompt, "--timeout", "3");
@@ -178,7 +178,7 @@ describe.concurrent("a blind retry costs nothing", () => {
   });
 
   test("a task that needs attention exits 4, until the owner accepts the risk", async () => {
-    const { generate, cli, read } = await desk(world.service);
+    const { generate, cli, read } = await workspace(world.service);
     const prompt = unique();
     world.openai.script(prompt, { submit: ["502"] });
     const { status, stderr } = await generate(prompt);
@@ -199,7 +199,7 @@ describe.concurrent("a blind retry costs nothing", () => {
   });
 
   test("a failed write says how to fetch the picture for free", async () => {
-    const { generate, cli, read, write, path } = await desk(world.service);
+    const { generate, cli, read, write, path } = await workspace(world.service);
     const prompt = unique();
     const hold = world.openai.hold(prompt, "submit");
     const running = generate(prompt, "--image", "doomed/out.png");
@@ -226,7 +226,7 @@ describe.concurrent("a blind retry costs nothing", () => {
   }) => {
     const { service, openai, stop } = await startWorld();
     onTestFinished(stop);
-    const { generate, cli, read, write } = await desk(service);
+    const { generate, cli, read, write } = await workspace(service);
     const prompt = unique();
     await write("photo.png", await picture());
     await service.kill();
@@ -258,7 +258,7 @@ describe.concurrent("video", () => {
     ["the same command", (command, id) => [...command, "--confirm", id]],
     ["avatars confirm", (_, id) => ["confirm", id]],
   ])("exits 5 with a plan, which %s confirms", async ([, confirming]) => {
-    const { cli, read } = await desk(world.service);
+    const { cli, read } = await workspace(world.service);
     const prompt = unique();
     const command = ["video", "-m", VIDEO, "-p", prompt, "--duration", "4", "--image", "clip"];
     const planned = await cli(command);
@@ -277,7 +277,7 @@ describe.concurrent("a batch file", () => {
     ["a malformed model", { model: "openai/a b" }, "model"],
     ["one output spelled twice", { image: "x/../a.png" }, "Two tasks write"],
   ])("is checked whole before anything is sent: %s", async ([, fault, cause]) => {
-    const { cli, write } = await desk(world.service);
+    const { cli, write } = await workspace(world.service);
     const prompt = unique();
     await write(
       "tasks.json",
@@ -293,7 +293,7 @@ describe.concurrent("a batch file", () => {
   });
 
   test("runs again for only what is missing, and equal entries are variations", async () => {
-    const { cli, write, read, path } = await desk(world.service);
+    const { cli, write, read, path } = await workspace(world.service);
     const [same, refused] = [unique(), unique()];
     world.openai.script(refused, { submit: ["400"] });
     await write("job/p.md", refused);

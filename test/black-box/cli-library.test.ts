@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { runCli, scratchFolder } from "../support/cli.ts";
 import { CAMERA_MAKE, phonePhoto, picture } from "../support/pictures.ts";
 import { OWNER_TOKEN, unique } from "../support/service.ts";
-import { desk, useWorld } from "../support/world.ts";
+import { useWorld, workspace } from "../support/world.ts";
 
 const world = useWorld();
 
@@ -17,7 +17,7 @@ async function publish(soul, name, bytes?) {
 
 describe.concurrent("a cast of characters", () => {
   test("goes from a photo to twelve published emotions, and off the web again when protected", async () => {
-    const { cli, write, read, list } = await desk(world.service);
+    const { cli, write, read, list } = await workspace(world.service);
     const soul = unique();
     const labels = "happy,sad,angry,surprised,afraid,disgusted,calm,tired,proud,shy,bored,loving";
     await write("photo.jpg", await phonePhoto(6, { width: 90 }));
@@ -49,7 +49,7 @@ describe.concurrent("a cast of characters", () => {
 
 describe.concurrent("an avatar folder", () => {
   test("sync adds, replaces and removes only the copies that it wrote", async () => {
-    const { cli, write, read } = await desk(world.service);
+    const { cli, write, read } = await workspace(world.service);
     const soul = unique();
     const sync = async () => (await cli(["sync", "site", "--soul", soul, "--json"])).json();
     for (const name of ["kept", "replaced", "removed", "edited", "foreign"]) {
@@ -79,7 +79,7 @@ describe.concurrent("an avatar folder", () => {
   });
 
   test("a copy stands for the version that was synced, and its bytes are never read", async () => {
-    const { cli, generate, write, path } = await desk(world.service);
+    const { cli, generate, write, path } = await workspace(world.service);
     const soul = unique();
     const synced = await publish(soul, "face");
     await cli(["sync", "site", "--soul", soul]);
@@ -105,7 +105,7 @@ describe.concurrent("an avatar folder", () => {
     "dangling.png",
     "listed/out.png",
   ])("is never written to as %s", async (image) => {
-    const { cli, write, path, list } = await desk(world.service);
+    const { cli, write, path, list } = await workspace(world.service);
     await cli(["sync", "site", "--soul", "nobody"]);
     await write("site/deep/file", "");
     await symlink(path("site/deep"), path("shortcut"));
@@ -154,7 +154,7 @@ describe.concurrent("accounts", () => {
   });
 
   test("a prompt cannot drive the terminal", async () => {
-    const { generate, cli } = await desk(world.service);
+    const { generate, cli } = await workspace(world.service);
     const word = unique();
     await generate(`${word} \x1b[2Jgone`);
 

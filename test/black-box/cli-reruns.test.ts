@@ -9,13 +9,13 @@ import { describe, expect, test } from "vitest";
 import { bareEnv, CLI } from "../support/cli.ts";
 import { picture } from "../support/pictures.ts";
 import { unique } from "../support/service.ts";
-import { batchIdIn, desk, OPENAI, useWorld } from "../support/world.ts";
+import { batchIdIn, OPENAI, useWorld, workspace } from "../support/world.ts";
 
 const world = useWorld();
 
 describe.concurrent("an output path", () => {
   test("is held against a reworded retry, however it is spelled", async () => {
-    const { generate, path } = await desk(world.service);
+    const { generate, path } = await workspace(world.service);
     await mkdir(path("art/deep"), { recursive: true });
     await symlink("art/deep", path("link"));
     await symlink("art/out.png", path("alias.png"));
@@ -32,7 +32,7 @@ describe.concurrent("an output path", () => {
   });
 
   test("goes to one of several commands that start at once", async () => {
-    const { generate, write } = await desk(world.service);
+    const { generate, write } = await workspace(world.service);
     await write("photo.png", await picture());
     const prompts = [unique(), unique(), unique()];
     const holds = prompts.map((prompt) => world.openai.hold(prompt, "submit"));
@@ -50,7 +50,7 @@ describe.concurrent("a wait that is cut short", () => {
     ["SIGINT", /Stopped waiting.*carries on.*same command again/],
     ["SIGKILL", /^(Batch bat_\w+\n)?$/],
   ])("by %s is finished by the same command", async ([signal, said]) => {
-    const { generate, folder, read } = await desk(world.service);
+    const { generate, folder, read } = await workspace(world.service);
     const prompt = unique();
     const hold = world.openai.hold(prompt, "submit");
     const command = [CLI, "generate", "-m", OPENAI, "-p", prompt, "--image", "out.png"];
@@ -67,7 +67,7 @@ describe.concurrent("a wait that is cut short", () => {
   });
 
   test("is finished although the picture has meanwhile been saved elsewhere", async () => {
-    const { generate, read } = await desk(world.service);
+    const { generate, read } = await workspace(world.service);
     const prompt = unique();
     const hold = world.openai.hold(prompt, "submit");
     await generate(prompt, "--timeout", "1");
@@ -79,7 +79,7 @@ describe.concurrent("a wait that is cut short", () => {
   });
 
   test("knows a reference by its bytes, and says each thing once", async () => {
-    const { generate, write, path } = await desk(world.service);
+    const { generate, write, path } = await workspace(world.service);
     await write("photo.png", await picture());
     const prompt = unique();
     const hold = world.openai.hold(prompt, "submit");
@@ -102,7 +102,7 @@ describe.concurrent("a wait that is cut short", () => {
     const silent = createServer((socket) => socket.resume()).listen(0, "127.0.0.1");
     onTestFinished(() => void silent.close());
     await once(silent, "listening");
-    const { cli, write } = await desk(world.service);
+    const { cli, write } = await workspace(world.service);
     await write("photo.png", await picture());
     const run = await cli("generate -p x --ref photo.png --image o.png --timeout 0.1".split(" "), {
       env: { AVATARS_URL: `http://127.0.0.1:${silent.address().port}` },
@@ -114,7 +114,7 @@ describe.concurrent("a wait that is cut short", () => {
 });
 
 test.concurrent("a delivered `--request-id` is answered with a new take that works", async () => {
-  const { generate } = await desk(world.service);
+  const { generate } = await workspace(world.service);
   const [prompt, id] = [unique(), unique()];
   await generate(prompt, "--request-id", id);
   const { stderr } = await generate(prompt, "--request-id", id);
@@ -126,7 +126,7 @@ test.concurrent("a delivered `--request-id` is answered with a new take that wor
 
 describe.concurrent("after a partly failed run", () => {
   test("`retry` saves the rest where the command wanted it, and `resume` leaves it be", async () => {
-    const { cli: shared, read, path } = await desk(world.service);
+    const { cli: shared, read, path } = await workspace(world.service);
     // A home of its own, or `resume` would finish the other tests' requests.
     const { url, token } = await world.service.agent();
     const env = { AVATARS_HOME: path("home"), AVATARS_URL: url, AVATARS_TOKEN: token };
@@ -152,7 +152,7 @@ describe.concurrent("after a partly failed run", () => {
 
 describe.concurrent("a batch file's flags", () => {
   async function batchFile(model) {
-    const place = await desk(world.service);
+    const place = await workspace(world.service);
     const prompts = [unique(), unique()];
     const tasks = prompts.map((prompt, index) => ({ prompt, image: `${index}.png`, model }));
     await place.write("tasks.json", JSON.stringify(tasks));

@@ -10,7 +10,7 @@ import { afterAll, describe, expect, test } from "vitest";
 import { bareEnv, CLI } from "../support/cli.ts";
 import { picture, pictureOfSize } from "../support/pictures.ts";
 import { unique } from "../support/service.ts";
-import { desk, eventually, OPENAI, useWorld, VIDEO } from "../support/world.ts";
+import { eventually, OPENAI, useWorld, VIDEO, workspace } from "../support/world.ts";
 
 const world = useWorld();
 const clients = [];
@@ -36,7 +36,7 @@ const MAJORS = {
 async function connect(major, over, { user = undefined, rights = {} } = {}) {
   const { Client, Http, Stdio, elicitation, options } = MAJORS[major];
   const { url } = world.service;
-  const [agent, files] = await Promise.all([world.service.agent(rights), desk(world.service)]);
+  const [agent, files] = await Promise.all([world.service.agent(rights), workspace(world.service)]);
   const client = new Client(
     { name: "test", version: "1" },
     { ...options, capabilities: user ? { elicitation: { form: {} } } : {} },

@@ -63,39 +63,47 @@ export class Callers extends Curators {
   }
 
   read() {
-    return this.#onTask([], (desk, id) => desk.read(id, this.#waitSeconds()));
+    return this.#onTask([], (batchService, id) => batchService.read(id, this.#waitSeconds()));
   }
 
   confirm() {
-    return this.#onTask(["planned"], (desk, id) => desk.confirm(id, this.#waitSeconds()));
+    return this.#onTask(["planned"], (batchService, id) =>
+      batchService.confirm(id, this.#waitSeconds()),
+    );
   }
 
   cancel() {
-    return this.#onTask([], (desk, id, task) => this.#cancel(desk, id, task));
+    return this.#onTask([], (batchService, id, task) => this.#cancel(batchService, id, task));
   }
 
   retry() {
-    return this.#onTask(["failed", "cancelled", ...UNRESOLVED], async (desk, id, task) => {
+    return this.#onTask(["failed", "cancelled", ...UNRESOLVED], async (batchService, id, task) => {
       const acknowledge = this.random.chance(0.1) ? "rec_made_up" : undefined;
-      const retry = desk.retry(id, task.id, { attempt: task.attempt, acknowledge }, 0);
+      const retry = batchService.retry(id, task.id, { attempt: task.attempt, acknowledge }, 0);
       if (this.random.chance(0.5)) return retry;
       // The same wish by another way, while the retry is still being admitted.
       if (this.random.chance(0.4)) return (await Promise.all([retry, this.#askAnew(id)]))[0];
       // A change of mind, at once or when the retry seems to have failed.
       const outcome = this.service.attempt(() => retry);
       if (this.random.chance(0.5)) await outcome;
-      return this.#cancel(desk, id, task);
+      return this.#cancel(batchService, id, task);
     });
   }
 
   reconcile() {
-    return this.#onTask(UNRESOLVED, async (desk, id, task) => {
-      const { reconciliation_id: acknowledge, batch } = await desk.reconcile(id, task.id, 0);
+    return this.#onTask(UNRESOLVED, async (batchService, id, task) => {
+      const { reconciliation_id: acknowledge, batch } = await batchService.reconcile(
+        id,
+        task.id,
+        0,
+      );
 
       if (this.random.chance(0.3)) return batch;
       await this.service.world.sleep(this.random.span(1, 20 * SECOND));
       const actor = this.random.chance(0.8) ? THE_OWNER : this.#actorOf(batch);
-      return this.service.desk(actor).retry(id, task.id, { attempt: task.attempt, acknowledge }, 0);
+      return this.service
+        .batchService(actor)
+        .retry(id, task.id, { attempt: task.attempt, acknowledge }, 0);
     });
   }
 
@@ -110,11 +118,11 @@ export class Callers extends Curators {
     const request = { ...body, request_id: body.request_id ?? `request-${this.requests.length}` };
     const sent = { actor, request };
     this.requests.push(sent);
-    const submit = () => this.service.desk(actor).submit(request, this.#waitSeconds());
+    const submit = () => this.service.batchService(actor).submit(request, this.#waitSeconds());
     const { value, error } = await this.service.attempt(submit);
     sent.batchId = value?.batch.id ?? error.details?.batch_id;
     if (error?.code === "confirmation_required") {
-      this.#learn(await this.service.desk(actor).read(sent.batchId, 0));
+      this.#learn(await this.service.batchService(actor).read(sent.batchId, 0));
       if (this.random.chance(0.5)) await this.#submit(actor, { ...request, confirm: sent.batchId });
     }
     if (!value) return;
@@ -127,8 +135,8 @@ export class Callers extends Curators {
     this.#answered.set(request.request_id, answer);
   }
 
-  #cancel(desk, id, task) {
-    return desk.cancel(id, this.random.chance(0.5) ? task.id : undefined, 0);
+  #cancel(batchService, id, task) {
+    return batchService.cancel(id, this.random.chance(0.5) ? task.id : undefined, 0);
   }
 
   /** Acts on a task that was last seen in one of these states, or else on one that was moving. */
@@ -143,7 +151,7 @@ export class Callers extends Curators {
       random.pick(all);
     if (!chosen) return this.ask();
     const actor = random.chance(0.3) ? THE_OWNER : this.#actorOf(chosen.batch);
-    this.#learn(await act(this.service.desk(actor), chosen.batch.id, chosen.task));
+    this.#learn(await act(this.service.batchService(actor), chosen.batch.id, chosen.task));
   }
 
   #learn(batch) {

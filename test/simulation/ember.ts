@@ -16,44 +16,44 @@ export function emberFor(life, provider, bucket) {
     return { type: "stored", files: [file], costUsd };
   }
 
-  async function alreadyKept(order) {
-    const find = () => bucket.originals.get(provider.jobs.get(order.id)?.file.id);
+  async function alreadyKept(submission) {
+    const find = () => bucket.originals.get(provider.jobs.get(submission.id)?.file.id);
     const file = await bucket.ask(life, find);
     return file && { type: "stored", files: [file] };
   }
 
-  async function send(order) {
-    const submit = (answer, fail) => provider.submit(order, answer, fail);
+  async function send(submission) {
+    const submit = (answer, fail) => provider.submit(submission, answer, fail);
     const status = await provider.carry(life, submit, { mayRepeat: false });
     if (status.type !== "finished") return status;
-    return keep(provider.jobs.get(order.id).file, status.costUsd);
+    return keep(provider.jobs.get(submission.id).file, status.costUsd);
   }
 
-  async function prepare(order) {
+  async function prepare(submission) {
     await ask(() => {});
-    return { type: "ready", seeded: true, send: () => send(order).catch(orElse("unknown")) };
+    return { type: "ready", seeded: true, send: () => send(submission).catch(orElse("unknown")) };
   }
 
-  async function search(order) {
-    const status = await alreadyKept(order);
+  async function search(submission) {
+    const status = await alreadyKept(submission);
     if (status) return { type: "match", status, detail: "In storage." };
-    if (MODELS[order.model].isSearchable) return ask(() => provider.search(order));
+    if (MODELS[submission.model].isSearchable) return ask(() => provider.search(submission));
     return { type: "unsearchable", detail: "No history." };
   }
 
-  async function copy(order) {
-    const file = await ask(() => provider.download(order)).catch(() => undefined);
+  async function copy(submission) {
+    const file = await ask(() => provider.download(submission)).catch(() => undefined);
     if (file) return keep(file);
-    return (await alreadyKept(order)) ?? { type: "trouble", reason: "No download." };
+    return (await alreadyKept(submission)) ?? { type: "transient_error", reason: "No download." };
   }
 
-  async function cancel(order) {
-    await ask(() => provider.cancel(order));
+  async function cancel(submission) {
+    await ask(() => provider.cancel(submission));
     return { type: "asked" };
   }
 
-  const poll = (order) => ask(() => provider.poll(order));
-  const free = (step) => (order) => step(order).catch(orElse("trouble"));
+  const poll = (submission) => ask(() => provider.poll(submission));
+  const free = (step) => (submission) => step(submission).catch(orElse("transient_error"));
   return {
     prepare: free(prepare),
     poll: free(poll),

@@ -8,7 +8,7 @@ const inFile = (file, guards) =>
     broken,
   }));
 
-const SENDING = `handle.apply({ type: "sending", seed: prepared.seeded ? order.seed : undefined })`;
+const SENDING = `handle.apply({ type: "sending", seed: prepared.seeded ? submission.seed : undefined })`;
 
 const BATCH_GUARDS = [
   inFile("batch/steps.ts", {
@@ -24,7 +24,7 @@ const BATCH_GUARDS = [
     "A sent attempt may have been charged": [`charge: "possible",`, ""],
     "A cancel takes back a waiting retry": ["cancel: dropRetry,", ""],
     "A late result is kept after a cancel": ["cancelled: { ...RESULT,", "cancelled: {"],
-    "A late result is kept after uncertain": ["uncertain: { ...PROVIDERS_WORD,", "uncertain: {"],
+    "A late result is kept after uncertain": ["uncertain: { ...PROVIDER_EVENTS,", "uncertain: {"],
     "Only the provider ends a running job": [
       `cancel: (attempt) => ({ cancel: attempt.cancel ?? "wanted" })`,
       `cancel: () => ({ ...withdrawn(), charge: "none" })`,
@@ -43,7 +43,7 @@ const BATCH_GUARDS = [
     "Only the owner dismisses": [`if (role === "owner") return tasks;`, "return tasks;"],
   }),
   inFile("batch/journal.ts", {
-    "Every write sets the alarm": ["this.#alarm.ringBy(now + TICK_MS, now);", ""],
+    "Every write sets the alarm": ["this.#alarm.setNoLaterThan(now + TICK_MS, now);", ""],
   }),
   inFile("batch/runner.ts", {
     "A plan waits for its confirmation": ["if (record.confirmed)", "if (true)"],
@@ -52,7 +52,7 @@ const BATCH_GUARDS = [
     "A retry starts only from the state that was admitted": ["if (task.progress === progress)", ""],
     "The alarm stays until the Library has heard": ["this.#journal.hasUnreported ||", ""],
     "The alarm takes up a waiting retry": [
-      `occasion === "tick" && handle.attempt.while.retryWanted`,
+      `trigger === "tick" && handle.attempt.while.retryWanted`,
       "false",
     ],
   }),
@@ -118,7 +118,7 @@ const PRIVACY_GUARDS = [
     ],
     "Protection reaches descendants": ["WHERE below.sha256", "WHERE FALSE AND below.sha256"],
     "Only the owner lifts": [`requireOwner(caller, "lift protection");`, ""],
-    "A lift spares what has another cause": ["spread(context, stillCaused);", ""],
+    "A lift spares what has another cause": ["propagateProtection(context, stillCaused);", ""],
   }),
   inFile("library/filing.ts", {
     "An output inherits protection": ["if (header.soul || parentIds.length > 0)", "if (false)"],
@@ -127,7 +127,7 @@ const PRIVACY_GUARDS = [
     "A protected asset is not published": ["if (isProtected(context, asset.sha256))", "if (false)"],
   }),
   inFile("library/deletion.ts", {
-    "Deleting erases the bytes": [`addChore(context, "erase", assetId);`, ";"],
+    "Deleting erases the bytes": [`addToOutbox(context, "erase", assetId);`, ";"],
     "Deleting withdraws publications": ["withdraw(context, path);", ";"],
   }),
   inFile("publishing/pointers.ts", {

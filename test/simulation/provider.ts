@@ -21,25 +21,25 @@ export const COMMON_BYTES = ["bytes-a", "bytes-b", "bytes-c", "bytes-d"];
 const failed = (code, charge) => ({ type: "failed", failure: { code, message: code }, charge });
 
 export class Provider extends Place {
-  /** By order id: every job that was ever accepted. */
+  /** By submission id: every job that was ever accepted. */
   jobs = new Map();
   #throttledUntil = 0;
 
-  constructor(world, { witnessOrder, sendWebhook }) {
+  constructor(world, { witnessSubmission, sendWebhook }) {
     super(world);
-    Object.assign(this, { witnessOrder, sendWebhook });
+    Object.assign(this, { witnessSubmission, sendWebhook });
   }
 
   /** The paid call. A synchronous model answers only once it is done. */
-  submit(order, answer, fail) {
+  submit(submission, answer, fail) {
     const { world } = this;
-    this.witnessOrder(order);
+    this.witnessSubmission(submission);
     if (world.happens("throttledForMinutes")) this.#throttledUntil = world.now + 2 * MINUTE;
     if (world.now < this.#throttledUntil || world.happens("throttled")) {
       return answer({ type: "throttled", reason: "429" });
     }
     if (world.happens("refused")) return answer(failed("provider_refused", "none"));
-    const job = this.#accept(order);
+    const job = this.#accept(submission);
     if (world.happens("paidAnswerLost")) {
       return world.after(world.random.span(5, 20 * SECOND), fail);
     }
@@ -55,39 +55,39 @@ export class Provider extends Place {
     return { type: "finished", job: { id: job.id }, costUsd: job.reportedUsd };
   }
 
-  poll(order) {
-    const job = this.jobs.get(order.id);
+  poll(submission) {
+    const job = this.jobs.get(submission.id);
     const isDenied = this.world.now < job.knownAt || this.world.now >= job.forgottenAt;
     return isDenied ? { type: "denied" } : this.statusOf(job);
   }
 
-  search(order) {
-    const job = this.jobs.get(order.id);
+  search(submission) {
+    const job = this.jobs.get(submission.id);
     const isListed = job && this.world.now >= job.listedAt && this.world.now < job.forgottenAt;
     if (!isListed) return { type: "no_match", detail: "Not listed." };
     return { type: "match", status: this.statusOf(job), detail: "Listed." };
   }
 
-  download(order) {
+  download(submission) {
     const { now } = this.world;
-    const job = this.jobs.get(order.id);
+    const job = this.jobs.get(submission.id);
     const isThere = now >= job.reachableAt && now < Math.min(job.erasedAt, job.forgottenAt);
     return isThere ? job.file : undefined;
   }
 
-  cancel(order) {
+  cancel(submission) {
     const { world } = this;
-    const job = this.jobs.get(order.id);
+    const job = this.jobs.get(submission.id);
     if (world.now >= job.doneAt || world.random.chance(0.3)) return;
     job.doneAt = world.now;
     this.#endBadly(job, (charge) => ({ type: "cancelled", charge }));
     this.#report(job);
   }
 
-  #accept(order) {
+  #accept(submission) {
     const { world } = this;
     const { random, now } = world;
-    const model = MODELS[order.model];
+    const model = MODELS[submission.model];
     const id = `job-${this.jobs.size + 1}`;
     const delayIf = (fault, mostMs) => (world.happens(fault) ? random.span(SECOND, mostMs) : 0);
     const endIf = (fault, from) => (world.happens(fault) ? from + random.span(50, HOUR) : Infinity);
@@ -97,7 +97,7 @@ export class Provider extends Place {
     const reportedUsd = random.chance(0.3) ? priceUsd / 2 : undefined;
     const job = {
       id,
-      order,
+      submission,
       model,
       file: fileNamed(`ast_${id}`, random.chance(0.2) ? random.pick(COMMON_BYTES) : `bytes-${id}`),
       reportedUsd,
@@ -110,8 +110,8 @@ export class Provider extends Place {
       erasedAt: model.isSynchronous ? Infinity : endIf("outputErased", doneAt),
     };
     if (world.happens("jobFails")) this.#endBadly(job, (charge) => failed("job_failed", charge));
-    this.jobs.set(order.id, job);
-    world.trace?.("provider accepts", id, order.webhookPath);
+    this.jobs.set(submission.id, job);
+    world.trace?.("provider accepts", id, submission.webhookPath);
     this.#report(job);
     world.after(doneAt - now, () => this.#report(job));
     return job;
@@ -132,6 +132,6 @@ export class Provider extends Place {
     const webhook =
       type === "hint" ? { type } : { type, jobId: job.id, status: this.statusOf(job) };
     const delayMs = this.world.random.span(1, 5 * MINUTE);
-    this.world.after(delayMs, () => this.sendWebhook(job.order.webhookPath, webhook));
+    this.world.after(delayMs, () => this.sendWebhook(job.submission.webhookPath, webhook));
   }
 }

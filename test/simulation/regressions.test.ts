@@ -10,41 +10,47 @@ import { World } from "./world.ts";
 async function play(script, settings = undefined) {
   const world = new World(1);
   const { service, agents } = await setUp(world, settings);
-  const desk = service.desk(agents[0]);
+  const batchService = service.batchService(agents[0]);
   const ask = async (model, waitSeconds) => {
     const request = { request_id: "one", kind: "image", model, tasks: [{ prompt: "a fox" }] };
-    const { batch } = await desk.submit(request, waitSeconds);
+    const { batch } = await batchService.submit(request, waitSeconds);
     return { id: batch.id, task: batch.tasks[0], job: [...service.provider.jobs.values()][0] };
   };
-  await Promise.all([script({ world, service, desk, ask }), world.runOut()]);
+  await Promise.all([script({ world, service, batchService, ask }), world.runOut()]);
   service.auditor.checkAtRest();
   await world.runOut();
 }
 
 test("a cancel takes back a retry that the Library has yet to admit", () =>
-  play(async ({ world, service, desk, ask }) => {
+  play(async ({ world, service, batchService, ask }) => {
     world.faults = { refused: 1 };
     const { id, task } = await ask("polled/cheap", 5);
     world.faults = {};
-    await Promise.all([desk.retry(id, task.id, { attempt: 1 }, 0), desk.cancel(id, task.id, 0)]);
+    await Promise.all([
+      batchService.retry(id, task.id, { attempt: 1 }, 0),
+      batchService.cancel(id, task.id, 0),
+    ]);
     await world.sleep(MINUTE);
-    expect((await desk.read(id, 0)).tasks[0]).toMatchObject({ state: "failed", attempt: 1 });
+    expect((await batchService.read(id, 0)).tasks[0]).toMatchObject({
+      state: "failed",
+      attempt: 1,
+    });
     expect(service.provider.jobs.size).toBe(0);
   }));
 
 test("a waiting caller who may not hurry a job does not put off the alarm's polls", () =>
   play(
-    async ({ world, desk, ask }) => {
+    async ({ world, batchService, ask }) => {
       const { id, job } = await ask("polled/cheap", 0.05);
       job.doneAt = world.now + 10 * SECOND;
-      const batch = await desk.read(id, 15);
+      const batch = await batchService.read(id, 15);
       expect(batch.state).toBe("succeeded");
     },
     { rate: { polls: 1 } },
   ));
 
 test("a restart just after a 429 leaves the task queued, not uncertain", () =>
-  play(async ({ world, service, desk, ask }) => {
+  play(async ({ world, service, batchService, ask }) => {
     const { provider } = service;
     provider.submit = (_, answer) => {
       delete provider.submit;
@@ -54,11 +60,14 @@ test("a restart just after a 429 leaves the task queued, not uncertain", () =>
     };
     const { id } = await ask("inline/cheap", 0);
     await world.sleep(MINUTE);
-    expect((await desk.read(id, 0)).tasks[0]).toMatchObject({ state: "succeeded", attempt: 1 });
+    expect((await batchService.read(id, 0)).tasks[0]).toMatchObject({
+      state: "succeeded",
+      attempt: 1,
+    });
   }));
 
 test("a reconciliation that a webhook overtakes does not answer that nothing was found", () =>
-  play(async ({ world, service, desk, ask }) => {
+  play(async ({ world, service, batchService, ask }) => {
     const { provider } = service;
     provider.sendWebhook = () => {};
     provider.search = () => ({ type: "no_match", detail: "Not listed." });
@@ -71,17 +80,20 @@ test("a reconciliation that a webhook overtakes does not answer that nothing was
     const webhook = { type: "verified", jobId: job.id, status: provider.statusOf(job) };
     provider.search = () => {
       const { secret } = record.tasks[0].progress.current;
-      void service.batchHosts.get(id).stub(OUTSIDE, "runner").hear(record, secret, webhook);
+      void service.batchHosts
+        .get(id)
+        .stub(OUTSIDE, "runner")
+        .handleWebhook(record, secret, webhook);
       return { type: "no_match", detail: "Not listed." };
     };
-    expect(await desk.reconcile(id, task.id, 5)).toMatchObject({
+    expect(await batchService.reconcile(id, task.id, 5)).toMatchObject({
       outcome: "match",
       recovered: true,
     });
   }));
 
 test("an agent can take back a waiting retry beside a task that only the owner may dismiss", () =>
-  play(async ({ world, service, desk }) => {
+  play(async ({ world, service, batchService }) => {
     const outcomes = [{ paidAnswerLost: 1, jobFails: 1 }, { refused: 1 }];
     const { provider } = service;
     const submit = provider.submit.bind(provider);
@@ -91,27 +103,27 @@ test("an agent can take back a waiting retry beside a task that only the owner m
     };
     const tasks = [{ prompt: "a fox" }, { prompt: "a hen" }];
     const request = { request_id: "two", kind: "image", model: "inline/cheap", tasks };
-    const { id, tasks: ended } = (await desk.submit(request, 45)).batch;
+    const { id, tasks: ended } = (await batchService.submit(request, 45)).batch;
     await Promise.all([
-      desk.retry(id, ended[1].id, { attempt: 1 }, 0),
-      desk.cancel(id, undefined, 0),
+      batchService.retry(id, ended[1].id, { attempt: 1 }, 0),
+      batchService.cancel(id, undefined, 0),
     ]);
     await world.sleep(MINUTE);
-    expect((await desk.read(id, 0)).tasks).toMatchObject([
+    expect((await batchService.read(id, 0)).tasks).toMatchObject([
       { state: "uncertain" },
       { state: "failed", attempt: 1 },
     ]);
   }));
 
 test("a dismissed copy that did reach storage is recovered after the provider erased it", () =>
-  play(async ({ world, service, desk, ask }) => {
+  play(async ({ world, service, batchService, ask }) => {
     const { id, task, job } = await ask("polled/cheap", 0.05);
     job.reachableAt = Infinity;
     await world.sleep(2 * MINUTE);
-    await service.desk(THE_OWNER).cancel(id, task.id, 0);
+    await service.batchService(THE_OWNER).cancel(id, task.id, 0);
     service.bucket.originals.set(job.file.id, job.file);
     job.erasedAt = world.now;
-    const { batch } = await desk.reconcile(id, task.id, 5);
+    const { batch } = await batchService.reconcile(id, task.id, 5);
     expect(batch.tasks[0].asset).toMatchObject({ id: job.file.id });
   }));
 
@@ -123,21 +135,21 @@ test.each([
   "$batches batches keep close to an unstated limit of $allowed in $windowMs ms, and none fails",
   ({ batches, allowed, windowMs }) =>
     play(
-      async ({ world, service: { provider }, desk }) => {
+      async ({ world, service: { provider }, batchService }) => {
         const submit = provider.submit.bind(provider);
         const acceptedAt = [];
         let throttled = 0;
-        provider.submit = (order, answer, fail) => {
+        provider.submit = (submission, answer, fail) => {
           if (world.now - (acceptedAt.at(-allowed) ?? 0) < windowMs) {
             throttled++;
             return answer({ type: "throttled", reason: "429" });
           }
           acceptedAt.push(world.now);
-          submit(order, answer, fail);
+          submit(submission, answer, fail);
         };
         for (let index = 0; index < batches; index++) {
           const tasks = [{ prompt: `fox ${index}` }];
-          await desk.submit(
+          await batchService.submit(
             { request_id: `${index}`, kind: "image", model: "inline/cheap", tasks },
             0,
           );

@@ -1,8 +1,8 @@
-// The real Library, batches, desk and pacer, wired as in durable-objects/ but to parts that fail.
+// The real Library, batches, batchService and pacer, wired as in durable-objects/ but to parts that fail.
 
 import { BatchRunner, Pacer } from "../../src/batch/mod.ts";
 import { AvatarsError } from "../../src/contract/errors.ts";
-import { BatchDesk } from "../../src/http/desk.ts";
+import { BatchService } from "../../src/http/batch-service.ts";
 import { Library } from "../../src/library/mod.ts";
 import { writePointer } from "../../src/publishing/pointers.ts";
 import { Auditor } from "./audit/mod.ts";
@@ -28,7 +28,7 @@ export class Service {
     this.world = world;
     this.bucket = new Bucket(world, () => this.auditor.privacy.checkPublic());
     this.provider = new Provider(world, {
-      witnessOrder: (order) => this.auditor.charges.seeOrder(order),
+      witnessSubmission: (submission) => this.auditor.charges.seeSubmission(submission),
       sendWebhook: (path, webhook) => this.attempt(() => this.#receiveWebhook(path, webhook)),
     });
     this.libraryHost = new Host(world, "library", new LibraryDisk(), (life, alarm) => {
@@ -40,11 +40,11 @@ export class Service {
     this.library = this.#libraryFor(OUTSIDE);
   }
 
-  desk(actor) {
+  batchService(actor) {
     const explain = (error) =>
       error instanceof Outage ? new AvatarsError("unavailable", "No answer.") : error;
     const batch = (id) => this.#batchFor(OUTSIDE, id);
-    return new BatchDesk({ library: this.library, batch, origin: "", explain }, actor);
+    return new BatchService({ library: this.library, batch, origin: "", explain }, actor);
   }
 
   /** Gives `{ value }` or `{ error }`. A caller may meet a refusal or an outage, and nothing else. */
@@ -100,7 +100,7 @@ export class Service {
       ...this.#commonPorts(life),
       sql: this.libraryHost.disk,
       alarm,
-      shelf: {
+      publicStore: {
         point: (path, pointer) => writePointer(bucket.binding(life), path, pointer),
         erase: (id) => bucket.ask(life, () => bucket.erase(id)),
       },
@@ -114,7 +114,7 @@ export class Service {
     return new BatchRunner({
       ...this.#commonPorts(life),
       store,
-      books: this.#libraryFor(life),
+      library: this.#libraryFor(life),
       pacing: this.libraryHost.stub(life, "pacer"),
       ember: emberFor(life, this.provider, this.bucket),
     });
@@ -122,6 +122,10 @@ export class Service {
 
   async #receiveWebhook(path, webhook) {
     const [id, secret] = path.split("/").slice(-2);
-    await this.#batchFor(OUTSIDE, id).hear(await this.library.batchRecord(id), secret, webhook);
+    await this.#batchFor(OUTSIDE, id).handleWebhook(
+      await this.library.batchRecord(id),
+      secret,
+      webhook,
+    );
   }
 }

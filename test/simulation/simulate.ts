@@ -77,10 +77,10 @@ async function storm(service, callers) {
 async function reconcileAll(service) {
   // By then the slowest history lists every job.
   await service.world.sleep(HOUR);
-  const desk = service.desk(THE_OWNER);
+  const batchService = service.batchService(THE_OWNER);
   for (const { header, task, attempt } of service.auditor.records.attempts()) {
     if (attempt !== task.progress.current || attempt.files || attempt.charge === "none") continue;
-    void service.attempt(() => desk.reconcile(header.id, task.spec.id, 0));
+    void service.attempt(() => batchService.reconcile(header.id, task.spec.id, 0));
   }
   service.auditor.pictures.isReconciled = true;
 }

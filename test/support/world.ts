@@ -46,7 +46,7 @@ export async function reaches(avatars, batchId, state, task = 0) {
 }
 
 /** A folder of its own, and the CLI run in it. */
-export async function desk(service: Service) {
+export async function workspace(service: Service) {
   const folder = await scratchFolder();
   const path = (name) => join(folder, name);
   const cli = (args, options = {}) => service.cli(args, { cwd: folder, ...options });

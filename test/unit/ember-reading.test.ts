@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { retryAfterMs, wordsIn } from "../../src/ember/complaint.ts";
 import { quoted } from "../../src/ember/env.ts";
+import { retryAfterMs, wordsIn } from "../../src/ember/error-response.ts";
 import { LIFTED, readJson } from "../../src/ember/inline.ts";
 import { faceFor, personIn } from "../../src/ember/portrait/looks.ts";
 

@@ -29,7 +29,7 @@ const Claim = z.looseObject({ format: z.number(), installation: z.string() });
 
 /** An unfiled original is one that had no asset yet, such as the output of a task in flight. */
 export const SHELVES = ["originals", "unfiled"] as const;
-export type Shelf = (typeof SHELVES)[number];
+export type PublicStore = (typeof SHELVES)[number];
 
 /** Undefined if there is no such file. */
 export async function hashOfFile(path: string): Promise<string | undefined> {
@@ -55,8 +55,8 @@ export class BackupFolder {
     this.path = resolve(location);
   }
 
-  pathOf(shelf: Shelf | "partial", { id, media_type }: Original): string {
-    return join(this.path, shelf, `${id}.${EXTENSIONS[media_type]}`);
+  pathOf(publicStore: PublicStore | "partial", { id, media_type }: Original): string {
+    return join(this.path, publicStore, `${id}.${EXTENSIONS[media_type]}`);
   }
 
   pagePath(sha256: string): string {

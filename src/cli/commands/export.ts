@@ -48,11 +48,11 @@ async function exportRound(avatars: Avatars, folder: BackupFolder, added: { coun
     fingerprints: await saveList(folder, (cursor) => backup.fingerprints({ cursor })),
   };
   let originals = 0;
-  for (const shelf of SHELVES) {
-    for await (const listed of folder.originalsIn(contents[shelf])) {
+  for (const publicStore of SHELVES) {
+    for await (const listed of folder.originalsIn(contents[publicStore])) {
       originals += listed.length;
       await fewAtOnce(listed, async (original) => {
-        if (await download(avatars, folder, shelf, original)) added.count++;
+        if (await download(avatars, folder, publicStore, original)) added.count++;
       });
     }
   }

@@ -14,22 +14,22 @@ type Target = ReturnType<Avatars["backup"]["importOf"]>;
 
 async function verify(folder: BackupFolder, manifest: BackupManifest): Promise<void> {
   await fewAtOnce(pagesIn(manifest), (page) => folder.requireIntact(folder.pagePath(page), page));
-  for (const shelf of SHELVES) {
-    for await (const originals of folder.originalsIn(manifest[shelf])) {
+  for (const publicStore of SHELVES) {
+    for await (const originals of folder.originalsIn(manifest[publicStore])) {
       await fewAtOnce(originals, (original) =>
-        folder.requireIntact(folder.pathOf(shelf, original), original.sha256),
+        folder.requireIntact(folder.pathOf(publicStore, original), original.sha256),
       );
     }
   }
 }
 
 async function sendFiles(target: Target, folder: BackupFolder, manifest: BackupManifest) {
-  for (const shelf of SHELVES) {
-    for await (const originals of folder.originalsIn(manifest[shelf])) {
+  for (const publicStore of SHELVES) {
+    for await (const originals of folder.originalsIn(manifest[publicStore])) {
       const missing = new Set(await target.missing(originals.map(({ id }) => id)));
       await fewAtOnce(
         originals.filter(({ id }) => missing.has(id)),
-        (original) => upload(folder.pathOf(shelf, original), original, target.putPart),
+        (original) => upload(folder.pathOf(publicStore, original), original, target.putPart),
       );
     }
   }

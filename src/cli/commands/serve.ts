@@ -6,9 +6,9 @@ import { clientFor } from "../connection.ts";
 import { homePath, useService } from "../home.ts";
 import { note, print } from "../print.ts";
 import { claimPort, lockFolder } from "../serve/lock.ts";
-import { silenceAt } from "../serve/pulse.ts";
 import { startRuntime } from "../serve/runtime.ts";
 import { localTokens, readServiceSettings } from "../serve/settings.ts";
+import { watchForHang } from "../serve/watchdog.ts";
 
 const HOST = "127.0.0.1";
 
@@ -58,7 +58,7 @@ export async function serve(options: { port: number; state?: string }): Promise<
       note(`The CLI's own token does not work: ${error.reason} Use \`avatars login\`.`),
     );
 
-  const how = await Promise.race([runtime.ended, silenceAt(url)]);
+  const how = await Promise.race([runtime.ended, watchForHang(url)]);
   note(
     `Error: The Workers runtime ${how}. Start Avatars again: open batches resume, and none is billed twice.`,
   );

@@ -3,7 +3,7 @@
 import { createAvatar } from "@dicebear/core";
 import * as openPeeps from "@dicebear/open-peeps";
 import { digest } from "../../ids.ts";
-import type { Order } from "../port.ts";
+import type { Submission } from "../port.ts";
 import type { Size } from "../shape.ts";
 import { faceFor, personIn } from "./looks.ts";
 
@@ -22,7 +22,7 @@ function backdrop(hash: string, { width, height }: Size): string {
   return `<rect width="100%" height="100%" fill="hsl(${hue},60%,87%)"/>${bubbles.join("")}`;
 }
 
-type Subject = Pick<Order, "prompt" | "seed" | "label" | "soul">;
+type Subject = Pick<Submission, "prompt" | "seed" | "label" | "soul">;
 
 export function portrait({ prompt, seed, label, soul }: Subject, size: Size): string {
   const { width, height } = size;

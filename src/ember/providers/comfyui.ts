@@ -9,7 +9,7 @@ import { withOptions } from "../input.ts";
 import { COMFYUI_MODELS } from "../models.ts";
 import { finished } from "../outputs.ts";
 import type { JobStatus } from "../port.ts";
-import type { Call, Provider } from "../provider.ts";
+import type { Provider, ProviderContext } from "../provider.ts";
 import { asFile, formOf, loadReferences } from "../references.ts";
 import { jobFailed, noOutput, paidCall } from "../submit.ts";
 
@@ -78,10 +78,10 @@ function filled(template: unknown, values: Map<string, unknown>): unknown {
   });
 }
 
-async function uploadReferences(api: Api, call: Call): Promise<[string, string][]> {
+async function uploadReferences(api: Api, context: ProviderContext): Promise<[string, string][]> {
   const placeholders: [string, string][] = [];
-  for (const [index, reference] of (await loadReferences(call)).entries()) {
-    const file = asFile(reference, `avatars-${call.order.id}-${index}`);
+  for (const [index, reference] of (await loadReferences(context)).entries()) {
+    const file = asFile(reference, `avatars-${context.submission.id}-${index}`);
     const body = formOf({ overwrite: true }, [["image", file]]);
     const { name, subfolder } = await api.read(
       await api.free(`${api.base}/upload/image`, { body }),
@@ -146,22 +146,27 @@ export const comfyui: Provider = {
     );
   },
 
-  async prepare(call) {
-    const { env, model, order, shape } = call;
+  async prepare(context) {
+    const { env, model, submission, shape } = context;
     const api = connect(env);
-    const fields = withOptions(call, {
+    const fields = withOptions(context, {
       model: model.name,
-      prompt: order.prompt,
-      seed: order.seed,
+      prompt: submission.prompt,
+      seed: submission.seed,
       duration: shape.seconds,
       ...shape.size,
     });
-    const values = new Map([...Object.entries(fields), ...(await uploadReferences(api, call))]);
+    const values = new Map([...Object.entries(fields), ...(await uploadReferences(api, context))]);
     const prompt = filled(model.workflow ?? CHECKPOINT_WORKFLOW, values);
-    return paidCall(api, "prompt", { body: { prompt, prompt_id: order.id } }, async (response) => {
-      const { prompt_id: id } = await api.read(response, Queued);
-      return { type: "running", job: { id } };
-    });
+    return paidCall(
+      api,
+      "prompt",
+      { body: { prompt, prompt_id: submission.id } },
+      async (response) => {
+        const { prompt_id: id } = await api.read(response, Queued);
+        return { type: "running", job: { id } };
+      },
+    );
   },
 
   async poll({ env }, { id }) {
@@ -178,10 +183,10 @@ export const comfyui: Provider = {
     dequeued.set(id, true);
   },
 
-  async search({ env, order }) {
-    const status = await find(connect(env), order.id);
-    if (status) return { type: "match", status, detail: `ComfyUI has job ${order.id}.` };
-    const detail = `Job ${order.id} is not in ComfyUI's queue or history, which a restart empties.`;
+  async search({ env, submission }) {
+    const status = await find(connect(env), submission.id);
+    if (status) return { type: "match", status, detail: `ComfyUI has job ${submission.id}.` };
+    const detail = `Job ${submission.id} is not in ComfyUI's queue or history, which a restart empties.`;
     return { type: "no_match", detail };
   },
 };

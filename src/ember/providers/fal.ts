@@ -3,14 +3,14 @@
 import * as z from "zod";
 import { type Access, Api } from "../api.ts";
 import { jsonIn } from "../body.ts";
-import { complaintIn, isWebPage, wordsIn } from "../complaint.ts";
 import type { SettingsEnv } from "../env.ts";
+import { isWebPage, readErrorResponse, wordsIn } from "../error-response.ts";
 import { hasRandomSeed, isOurInput, searchHistory, UNMARKED, windowAround } from "../history.ts";
 import { durationOf, seedOf, withOptions } from "../input.ts";
 import { FAL_MODELS } from "../models.ts";
 import { finished, linksIn } from "../outputs.ts";
 import type { Job, JobStatus } from "../port.ts";
-import type { Call, Provider } from "../provider.ts";
+import type { Provider, ProviderContext } from "../provider.ts";
 import { dataUrl, loadReferences, referenceInput } from "../references.ts";
 import { checkSignature } from "../signatures.ts";
 import { jobFailed, moderated, noOutput, paidCall } from "../submit.ts";
@@ -44,27 +44,32 @@ const Jwks = z.object({ keys: z.array(z.object({ x: z.string() })) });
 
 const connect = (env: SettingsEnv) => new Api(env, ACCESS);
 
-function endpointOf({ model, order }: Call): string {
-  return (order.references.length > 0 && model.reference_model) || model.name;
+function endpointOf({ model, submission }: ProviderContext): string {
+  return (submission.references.length > 0 && model.reference_model) || model.name;
 }
 
-function inputOf(call: Call) {
-  const { order, shape } = call;
-  return withOptions(call, {
-    prompt: order.prompt,
-    seed: seedOf(call),
+function inputOf(context: ProviderContext) {
+  const { submission, shape } = context;
+  return withOptions(context, {
+    prompt: submission.prompt,
+    seed: seedOf(context),
     image_size: shape.size,
     aspect_ratio: shape.aspect,
     resolution: shape.resolution,
-    duration: durationOf(call),
+    duration: durationOf(context),
   });
 }
 
 /** fal's own link where we have it. A job from a search or a webhook has only its id. */
-function linkOf(api: Api, call: Call, job: Job, name: "status" | "response" | "cancel"): string {
+function linkOf(
+  api: Api,
+  context: ProviderContext,
+  job: Job,
+  name: "status" | "response" | "cancel",
+): string {
   const given = job.links?.[name];
   if (given && api.owns(given)) return given;
-  const app = endpointOf(call).split("/").slice(0, 2).join("/");
+  const app = endpointOf(context).split("/").slice(0, 2).join("/");
   const request = `${api.base}/${app}/requests/${encodeURIComponent(job.id)}`;
   return name === "response" ? request : `${request}/${name}`;
 }
@@ -85,8 +90,8 @@ function statusOf(api: Api, job: Job, result: z.infer<typeof Result>, source: st
 
 /** Tells the job's own failure from a failure to fetch its result, for which it throws. */
 async function endOf(api: Api, response: Response, state: z.infer<typeof Status>) {
-  const complaint = await complaintIn(response);
-  const { status, headers, json, text } = complaint;
+  const errorResponse = await readErrorResponse(response);
+  const { status, headers, json, text } = errorResponse;
   const cause = state.error_type ?? headers.get("x-fal-error-type") ?? state.error;
   if (status === 499 || /cancel/i.test(cause ?? (status === 400 ? text : ""))) {
     return { type: "cancelled", charge: "possible" } satisfies JobStatus;
@@ -94,11 +99,12 @@ async function endOf(api: Api, response: Response, state: z.infer<typeof Status>
   if (cause || status === 422 || ModelError.safeParse(json).success) {
     const words = state.error ?? wordsIn(json);
     if (text.includes("content_policy_violation")) {
-      return moderated(api.describe(complaint), "possible");
+      return moderated(api.describe(errorResponse), "possible");
     }
     return jobFailed(api, words, cause && status >= 500 ? "none" : "possible");
   }
-  if ((status !== 404 && status !== 410) || isWebPage(complaint)) throw api.error(complaint);
+  if ((status !== 404 && status !== 410) || isWebPage(errorResponse))
+    throw api.error(errorResponse);
   return { type: "erased" } satisfies JobStatus;
 }
 
@@ -118,15 +124,17 @@ export const fal: Provider = {
   inlineOutput: /"url"\s*:\s*"(?=data:)/,
   connect,
 
-  async prepare(call) {
-    const api = connect(call.env);
-    const urls = (await loadReferences(call)).map(dataUrl);
-    const query = call.webhook ? `?${new URLSearchParams({ fal_webhook: call.webhook })}` : "";
+  async prepare(context) {
+    const api = connect(context.env);
+    const urls = (await loadReferences(context)).map(dataUrl);
+    const query = context.webhook
+      ? `?${new URLSearchParams({ fal_webhook: context.webhook })}`
+      : "";
     const sending = {
       headers: { "x-app-fal-disable-fallback": "true" },
-      body: { ...inputOf(call), ...referenceInput(call, urls) },
+      body: { ...inputOf(context), ...referenceInput(context, urls) },
     };
-    return paidCall(api, endpointOf(call) + query, sending, async (response) => {
+    return paidCall(api, endpointOf(context) + query, sending, async (response) => {
       const queued = await api.read(response, Queued);
       const { status_url = "", response_url = "", cancel_url = "" } = queued;
       const links = { status: status_url, response: response_url, cancel: cancel_url };
@@ -134,34 +142,34 @@ export const fal: Provider = {
     });
   },
 
-  async poll(call, job) {
-    const api = connect(call.env);
-    const state = await api.record(linkOf(api, call, job, "status"), Status);
+  async poll(context, job) {
+    const api = connect(context.env);
+    const state = await api.record(linkOf(api, context, job, "status"), Status);
     if (!state) return { type: "denied" };
     if (state.status !== "COMPLETED") return { type: "running", job };
-    const source = linkOf(api, call, job, "response");
+    const source = linkOf(api, context, job, "response");
     const response = await api.poll(source);
     if (!response.ok) return endOf(api, response, state);
     return statusOf(api, job, await api.read(response, Result), source);
   },
 
-  cancel(call, job) {
-    const api = connect(call.env);
-    return api.ask(linkOf(api, call, job, "cancel"), { method: "PUT" });
+  cancel(context, job) {
+    const api = connect(context.env);
+    return api.ask(linkOf(api, context, job, "cancel"), { method: "PUT" });
   },
 
-  async search(call, sentAt) {
-    if (!hasRandomSeed(call)) return UNMARKED;
-    const api = connect(call.env);
+  async search(context, sentAt) {
+    if (!hasRandomSeed(context)) return UNMARKED;
+    const api = connect(context.env);
     // No end is given: the list goes by when a job ended, which may be long after its submit.
     const query = new URLSearchParams({
-      endpoint_id: endpointOf(call),
+      endpoint_id: endpointOf(context),
       start: windowAround(sentAt).from.toISOString(),
       expand: "payloads",
       limit: "100",
     });
     const firstPage = `${hostOf(api, "api.fal.ai")}/v1/models/requests/by-endpoint?${query}`;
-    return searchHistory<z.infer<typeof Row>>(api, call, {
+    return searchHistory<z.infer<typeof Row>>(api, context, {
       firstPage,
       async page(url) {
         const { items, next_cursor: cursor } = await api.read(await api.poll(url), Page);
@@ -169,7 +177,7 @@ export const fal: Provider = {
         return { rows: items, next };
       },
       adopt: ({ request_id: id, json_input }) =>
-        isOurInput(call, inputOf(call), json_input ?? {})
+        isOurInput(context, inputOf(context), json_input ?? {})
           ? { id, status: { type: "running", job: { id } } }
           : undefined,
     });

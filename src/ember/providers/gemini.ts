@@ -3,13 +3,13 @@
 
 import * as z from "zod";
 import { type Access, Api, PAID_SILENCE_MS } from "../api.ts";
-import { wordsIn } from "../complaint.ts";
 import type { SettingsEnv } from "../env.ts";
+import { wordsIn } from "../error-response.ts";
 import { seedOf, withOptions } from "../input.ts";
 import { GEMINI_MODELS } from "../models.ts";
 import { finished, storeAnswer } from "../outputs.ts";
 import type { JobStatus } from "../port.ts";
-import type { Call, Provider, Send } from "../provider.ts";
+import type { Provider, ProviderContext, Send } from "../provider.ts";
 import { loadReferences, type Reference } from "../references.ts";
 import { costOf } from "../shape.ts";
 import { jobFailed, moderated, noOutput, paidCall } from "../submit.ts";
@@ -71,7 +71,7 @@ const Interaction = z.object({
 const connect = (env: SettingsEnv) => new Api(env, ACCESS);
 const urlOf = (api: Api, id: string) => `${api.base}/interactions/${encodeURIComponent(id)}`;
 
-function reportedCost({ model }: Call, answer: unknown): number | undefined {
+function reportedCost({ model }: ProviderContext, answer: unknown): number | undefined {
   const usage = Usage.safeParse(answer).data?.usageMetadata;
   if (!usage) return undefined;
   const { promptTokenCount: text_in, candidatesTokenCount: all, thoughtsTokenCount } = usage;
@@ -92,29 +92,29 @@ function refusalIn(api: Api, answer: unknown): JobStatus {
   return noOutput(api, "possible", [reason, ...said].join(": "));
 }
 
-function orderPicture(api: Api, call: Call, references: Reference[]): Send {
-  const { order, shape, model } = call;
+function pictureCall(api: Api, context: ProviderContext, references: Reference[]): Send {
+  const { submission, shape, model } = context;
   const images = references.map(({ bytes, media_type }) => ({
     inlineData: { mimeType: media_type, data: bytes.toBase64() },
   }));
   const body = {
-    contents: [{ role: "user", parts: [...images, { text: order.prompt }] }],
-    generationConfig: withOptions(call, {
+    contents: [{ role: "user", parts: [...images, { text: submission.prompt }] }],
+    generationConfig: withOptions(context, {
       responseModalities: ["IMAGE"],
-      seed: seedOf(call),
+      seed: seedOf(context),
       imageConfig: { aspectRatio: shape.aspect, imageSize: shape.resolution },
     }),
   };
   const path = `models/${encodeURIComponent(model.name)}:generateContent`;
   return paidCall(api, path, { body }, async (response) => {
-    const { files, json } = await storeAnswer(call, response, INLINE);
+    const { files, json } = await storeAnswer(context, response, INLINE);
     if (files.length === 0) return refusalIn(api, json);
-    return { type: "stored", files, costUsd: reportedCost(call, json) };
+    return { type: "stored", files, costUsd: reportedCost(context, json) };
   });
 }
 
-function orderClip(api: Api, call: Call, references: Reference[]): Send {
-  const { order, shape, model } = call;
+function clipCall(api: Api, context: ProviderContext, references: Reference[]): Send {
+  const { submission, shape, model } = context;
   const images = references.map(({ bytes, media_type }) => ({
     type: "image",
     mime_type: media_type,
@@ -122,9 +122,9 @@ function orderClip(api: Api, call: Call, references: Reference[]): Send {
   }));
   const body = {
     model: model.name,
-    input: [...images, { type: "text", text: order.prompt }],
+    input: [...images, { type: "text", text: submission.prompt }],
     background: true,
-    generation_config: withOptions(call, { seed: seedOf(call) }),
+    generation_config: withOptions(context, { seed: seedOf(context) }),
     response_format: {
       type: "video",
       delivery: "uri",
@@ -167,9 +167,9 @@ export const gemini: Provider = {
   connect,
   spell: (name) => name.toLowerCase(),
 
-  async prepare(call) {
-    const order = call.order.kind === "video" ? orderClip : orderPicture;
-    return order(connect(call.env), call, await loadReferences(call));
+  async prepare(context) {
+    const paidCallFor = context.submission.kind === "video" ? clipCall : pictureCall;
+    return paidCallFor(connect(context.env), context, await loadReferences(context));
   },
 
   async poll({ env }, { id }) {

@@ -7,7 +7,7 @@ import { withOptions } from "../input.ts";
 import { OPENAI_MODELS } from "../models.ts";
 import { storeAnswer } from "../outputs.ts";
 import type { Submitted } from "../port.ts";
-import type { Call, Provider } from "../provider.ts";
+import type { Provider, ProviderContext } from "../provider.ts";
 import { asFile, formOf, loadReferences } from "../references.ts";
 import { costOf, nearestAspect } from "../shape.ts";
 import { paidCall } from "../submit.ts";
@@ -35,18 +35,20 @@ const Usage = z.object({
 
 const connect = (env: SettingsEnv) => new Api(env, ACCESS);
 
-function sizeOf({ shape, order }: Call): string | undefined {
+function sizeOf({ shape, submission }: ProviderContext): string | undefined {
   if (shape.size) return `${shape.size.width}x${shape.size.height}`;
   // Only the caller knows which sizes an unlisted model takes.
-  return order.size?.includes("x") ? order.size : nearestAspect(STANDARD_SIZES, order);
+  return submission.size?.includes("x")
+    ? submission.size
+    : nearestAspect(STANDARD_SIZES, submission);
 }
 
-function qualityOf({ shape, order }: Call) {
-  const wanted = shape.quality ?? order.quality;
+function qualityOf({ shape, submission }: ProviderContext) {
+  const wanted = shape.quality ?? submission.quality;
   return (["low", "medium", "high"] as const).find((quality) => quality === wanted);
 }
 
-function reportedCost({ model }: Call, answer: unknown): number | undefined {
+function reportedCost({ model }: ProviderContext, answer: unknown): number | undefined {
   const usage = Usage.safeParse(answer).data?.usage;
   if (!usage) return undefined;
   const image_in = usage.input_tokens_details?.image_tokens ?? 0;
@@ -54,14 +56,14 @@ function reportedCost({ model }: Call, answer: unknown): number | undefined {
   return costOf(model, { text_in, image_in, text_out: 0, image_out: usage.output_tokens });
 }
 
-async function accept(api: Api, call: Call, response: Response): Promise<Submitted> {
-  const { files, json } = await storeAnswer(call, response, INLINE);
-  const costUsd = reportedCost(call, json);
+async function accept(api: Api, context: ProviderContext, response: Response): Promise<Submitted> {
+  const { files, json } = await storeAnswer(context, response, INLINE);
+  const costUsd = reportedCost(context, json);
   if (files.length > 0) return { type: "stored", files, costUsd };
   const links = Links.safeParse(json).data?.data.flatMap(({ url }) => url || []) ?? [];
   if (links.length === 0) throw new Error("OpenAI's answer is cut off or holds no picture");
   const outputs = links.map((link) => new URL(link, `${api.base}/`).href);
-  return { type: "finished", job: { id: call.order.id, outputs }, costUsd };
+  return { type: "finished", job: { id: context.submission.id, outputs }, costUsd };
 }
 
 export const openai: Provider = {
@@ -70,20 +72,20 @@ export const openai: Provider = {
   models: OPENAI_MODELS,
   connect,
 
-  async prepare(call) {
-    const api = connect(call.env);
-    const fields = withOptions(call, {
-      model: call.model.name,
-      prompt: call.order.prompt,
+  async prepare(context) {
+    const api = connect(context.env);
+    const fields = withOptions(context, {
+      model: context.model.name,
+      prompt: context.submission.prompt,
       n: 1,
-      size: sizeOf(call),
-      quality: qualityOf(call),
+      size: sizeOf(context),
+      quality: qualityOf(context),
     });
-    const references = await loadReferences(call, { maxEdge: 4096 });
+    const references = await loadReferences(context, { maxEdge: 4096 });
     const field = references.length > 1 ? "image[]" : "image";
     const files = references.map((each): [string, File] => [field, asFile(each)]);
     const [path, body] =
       files.length > 0 ? ["images/edits", formOf(fields, files)] : ["images/generations", fields];
-    return paidCall(api, path, { body }, (response) => accept(api, call, response));
+    return paidCall(api, path, { body }, (response) => accept(api, context, response));
   },
 };

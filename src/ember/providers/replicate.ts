@@ -4,14 +4,14 @@ import * as z from "zod";
 import { type AssetFile, AvatarsError } from "../../contract/mod.ts";
 import { type Access, Api, bearer } from "../api.ts";
 import { jsonIn } from "../body.ts";
-import { wordsIn } from "../complaint.ts";
 import type { SettingsEnv } from "../env.ts";
+import { wordsIn } from "../error-response.ts";
 import { hasRandomSeed, isOurInput, searchHistory, UNMARKED, windowAround } from "../history.ts";
 import { durationOf, seedOf, withOptions } from "../input.ts";
 import { REPLICATE_MODELS } from "../models.ts";
 import { finished, linksIn } from "../outputs.ts";
 import type { JobStatus } from "../port.ts";
-import type { Call, Provider } from "../provider.ts";
+import type { Provider, ProviderContext } from "../provider.ts";
 import { asFile, dataUrl, formOf, loadReference, referenceInput } from "../references.ts";
 import { checkSignature } from "../signatures.ts";
 import { jobFailed, noOutput, paidCall } from "../submit.ts";
@@ -48,28 +48,28 @@ const Secret = z.object({ key: z.string() });
 const connect = (env: SettingsEnv) => new Api(env, ACCESS);
 const urlOf = (api: Api, id: string) => `${api.base}/predictions/${encodeURIComponent(id)}`;
 
-function inputOf(call: Call) {
-  const { order, shape } = call;
-  return withOptions(call, {
-    prompt: order.prompt,
-    seed: seedOf(call),
+function inputOf(context: ProviderContext) {
+  const { submission, shape } = context;
+  return withOptions(context, {
+    prompt: submission.prompt,
+    seed: seedOf(context),
     aspect_ratio: shape.aspect,
     width: shape.size?.width,
     height: shape.size?.height,
     quality: shape.quality,
     resolution: shape.resolution,
-    duration: durationOf(call),
+    duration: durationOf(context),
   });
 }
 
-async function referenceUrl(api: Api, call: Call, file: AssetFile): Promise<string> {
-  const reference = await loadReference(call, file);
+async function referenceUrl(api: Api, context: ProviderContext, file: AssetFile): Promise<string> {
+  const reference = await loadReference(context, file);
   if (reference.bytes.length <= INLINE_BYTES) return dataUrl(reference);
   const body = formOf({}, [["content", asFile(reference)]]);
   try {
     return (await api.read(await api.free(`${api.base}/files`, { body }), Upload)).urls.get;
   } catch {
-    return dataUrl(await loadReference(call, file, { maxBytes: INLINE_BYTES }));
+    return dataUrl(await loadReference(context, file, { maxBytes: INLINE_BYTES }));
   }
 }
 
@@ -95,12 +95,12 @@ function reportedStatus(api: Api, prediction: Prediction, model?: string): JobSt
   return statusOf(api, isAbridged ? { ...prediction, status: "processing" } : prediction, model);
 }
 
-function isOurs(call: Call, row: Prediction, since: Date): boolean {
-  if (row.webhook) return row.webhook.endsWith(call.order.webhookPath);
-  const [name] = call.model.name.split(":");
+function isOurs(context: ProviderContext, row: Prediction, since: Date): boolean {
+  if (row.webhook) return row.webhook.endsWith(context.submission.webhookPath);
+  const [name] = context.model.name.split(":");
   const isOtherModel = Boolean(row.model) && row.model?.toLowerCase() !== name;
   const isOlder = Date.parse(row.created_at ?? "") < since.getTime();
-  return !isOtherModel && !isOlder && isOurInput(call, inputOf(call), row.input ?? {});
+  return !isOtherModel && !isOlder && isOurInput(context, inputOf(context), row.input ?? {});
 }
 
 /** Behind a proxy the link names another host or path, and then only its query is used. */
@@ -129,17 +129,18 @@ export const replicate: Provider = {
     throw new AvatarsError("invalid_request", `A Replicate model is named ${forms}.`);
   },
 
-  async prepare(call) {
-    const api = connect(call.env);
+  async prepare(context) {
+    const api = connect(context.env);
     const urls: string[] = [];
-    for (const file of call.order.references) urls.push(await referenceUrl(api, call, file));
-    const [name, version] = call.model.name.split(":");
+    for (const file of context.submission.references)
+      urls.push(await referenceUrl(api, context, file));
+    const [name, version] = context.model.name.split(":");
     const body = {
       version,
-      input: { ...inputOf(call), ...referenceInput(call, urls) },
-      webhook: call.webhook,
+      input: { ...inputOf(context), ...referenceInput(context, urls) },
+      webhook: context.webhook,
       // `start` reveals the id of a job whose submit was lost.
-      webhook_events_filter: call.webhook ? ["start", "completed"] : undefined,
+      webhook_events_filter: context.webhook ? ["start", "completed"] : undefined,
     };
     const path = version ? "predictions" : `models/${name}/predictions`;
     return paidCall(api, path, { body }, async (response) =>
@@ -158,20 +159,20 @@ export const replicate: Provider = {
     return api.ask(`${urlOf(api, id)}/cancel`, { method: "POST" });
   },
 
-  async search(call, sentAt) {
-    if (!hasRandomSeed(call) && !call.webhook) return UNMARKED;
-    const api = connect(call.env);
+  async search(context, sentAt) {
+    if (!hasRandomSeed(context) && !context.webhook) return UNMARKED;
+    const api = connect(context.env);
     const { from, to } = windowAround(sentAt);
     const period = { created_after: from.toISOString(), created_before: to.toISOString() };
-    return searchHistory<Prediction>(api, call, {
+    return searchHistory<Prediction>(api, context, {
       firstPage: `${api.base}/predictions?${new URLSearchParams(period)}`,
       async page(url) {
         const { results, next } = await api.read(await api.poll(url), Page);
         return { rows: results, next: next ? pageUrl(api, new URL(next, url)) : undefined };
       },
       adopt: (row) =>
-        isOurs(call, row, from)
-          ? { id: row.id, status: reportedStatus(api, row, call.model.name) }
+        isOurs(context, row, from)
+          ? { id: row.id, status: reportedStatus(api, row, context.model.name) }
           : undefined,
     });
   },

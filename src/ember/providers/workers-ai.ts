@@ -5,7 +5,7 @@ import { type SettingsEnv, wordSetting } from "../env.ts";
 import { seedOf, withOptions } from "../input.ts";
 import { WORKERS_AI_MODELS } from "../models.ts";
 import { storeAnswer } from "../outputs.ts";
-import type { Call, Provider } from "../provider.ts";
+import type { Provider, ProviderContext } from "../provider.ts";
 import { asFile, formOf, loadReferences } from "../references.ts";
 import { paidCall } from "../submit.ts";
 
@@ -27,12 +27,15 @@ const INLINE = /"image"\s*:\s*"/;
 
 const connect = (env: SettingsEnv) => new Api(env, ACCESS);
 
-async function bodyOf(call: Call): Promise<FormData | object> {
-  const { model, order, shape } = call;
-  const references = await loadReferences(call, model.multipart ? { maxEdge: MULTIPART_EDGE } : {});
-  const fields = withOptions(call, {
-    prompt: order.prompt,
-    seed: seedOf(call),
+async function bodyOf(context: ProviderContext): Promise<FormData | object> {
+  const { model, submission, shape } = context;
+  const references = await loadReferences(
+    context,
+    model.multipart ? { maxEdge: MULTIPART_EDGE } : {},
+  );
+  const fields = withOptions(context, {
+    prompt: submission.prompt,
+    seed: seedOf(context),
     ...shape.size,
     image_b64: model.multipart ? undefined : references[0]?.bytes.toBase64(),
   });
@@ -54,12 +57,18 @@ export const workersAi: Provider = {
       ? `${model.id} can be sent several references only if AVATARS_MODELS marks it multipart.`
       : undefined,
 
-  async prepare(call) {
-    const path = `${accountPath(call.env)}/run/${call.model.name}`;
-    return paidCall(connect(call.env), path, { body: await bodyOf(call) }, async (response) => {
-      const { files } = await storeAnswer(call, response, INLINE);
-      if (files.length === 0) throw new Error("Workers AI's answer is cut off or holds no picture");
-      return { type: "stored", files };
-    });
+  async prepare(context) {
+    const path = `${accountPath(context.env)}/run/${context.model.name}`;
+    return paidCall(
+      connect(context.env),
+      path,
+      { body: await bodyOf(context) },
+      async (response) => {
+        const { files } = await storeAnswer(context, response, INLINE);
+        if (files.length === 0)
+          throw new Error("Workers AI's answer is cut off or holds no picture");
+        return { type: "stored", files };
+      },
+    );
   },
 };

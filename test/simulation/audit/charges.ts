@@ -66,8 +66,8 @@ export class Charges {
   }
 
   /** A paid call has reached the provider. */
-  seeOrder(order) {
-    const [id, secret] = order.webhookPath.split("/").slice(-2);
+  seeSubmission(submission) {
+    const [id, secret] = submission.webhookPath.split("/").slice(-2);
     const found = this.records.attempts([id]).find(({ attempt }) => attempt.secret === secret);
     if (found?.job) return this.#violate(`${secret} of ${id} was sent twice`);
     if (found?.attempt.sentAt === undefined) {

@@ -24,7 +24,7 @@ export class Auditor {
   }
 
   seeBatchCall(id, method, [, ...args]) {
-    if (method === "hear") this.pictures.seeWebhook(...args);
+    if (method === "handleWebhook") this.pictures.seeWebhook(...args);
     if (method === "retry") this.charges.seeRetry(id, ...args);
     if (method === "cancel") this.charges.seeCancel(id, ...args);
     if (method !== "reconcile") return undefined;

@@ -41,7 +41,9 @@ export class Pictures {
       if (asset.deleted_at === null && !bucket.originals.has(asset.id)) {
         lose(`${asset.id} has no bytes`);
       }
-      const isKin = job.order.references.every(({ id }) => asset.parents?.split(",").includes(id));
+      const isKin = job.submission.references.every(({ id }) =>
+        asset.parents?.split(",").includes(id),
+      );
       if (asset.task_id !== task.spec.id || !isKin) {
         world.violate("every picture keeps its identity", `${asset.id} is filed wrongly`);
       }

@@ -30,7 +30,7 @@ export class Records {
 
   jobOf({ secret }) {
     for (const job of this.service.provider.jobs.values()) {
-      if (job.order.webhookPath.endsWith(`/${secret}`)) return job;
+      if (job.submission.webhookPath.endsWith(`/${secret}`)) return job;
     }
   }
 

@@ -8,10 +8,10 @@ import {
   toUsd,
 } from "../batch/mod.ts";
 import { type Actor, AvatarsError, dollars, type Spend } from "../contract/mod.ts";
+import { actorNamed, listActors, THE_OWNER } from "../library/actors.ts";
+import type { TaskRow } from "../library/batches.ts";
+import type { Context } from "../library/context.ts";
 import { DAY, utcDay } from "../time.ts";
-import { actorNamed, listActors, THE_OWNER } from "./actors.ts";
-import type { TaskRow } from "./batches.ts";
-import type { Context } from "./context.ts";
 
 interface Amounts {
   reserved: number;

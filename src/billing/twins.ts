@@ -3,9 +3,9 @@
 import { type BatchHeader, chargeOf, type Progress, type TaskSpec } from "../batch/mod.ts";
 import { AvatarsError, firstFew, hasEnded, LIMITS, type TaskState } from "../contract/mod.ts";
 import { digest } from "../ids.ts";
+import type { TaskRow } from "../library/batches.ts";
+import type { Context } from "../library/context.ts";
 import { DAY } from "../time.ts";
-import type { TaskRow } from "./batches.ts";
-import type { Context } from "./context.ts";
 
 const GUARD_MS = DAY;
 

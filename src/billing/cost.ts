@@ -1,5 +1,5 @@
+import type { Attempt, TaskSpec } from "../batch/records.ts";
 import { hasEnded } from "../contract/states.ts";
-import type { Attempt, TaskSpec } from "./records.ts";
 
 /** What a task of no known price counts as, in a budget. */
 const UNKNOWN_PRICE_USD = 1;

@@ -9,13 +9,20 @@ import {
   type Report,
 } from "../batch/mod.ts";
 import { type Actor, AvatarsError, type Batch, type CheckedRequest } from "../contract/mod.ts";
+import {
+  type BatchRow,
+  batchRow,
+  recordOf,
+  requestKey,
+  taskRows,
+  UNFINISHED,
+} from "../library/batches.ts";
+import type { Context } from "../library/context.ts";
+import { type Draft, draftBatch } from "../library/drafting.ts";
+import { applyReports } from "../library/reports.ts";
 import { SECOND } from "../time.ts";
-import { type BatchRow, batchRow, recordOf, requestKey, taskRows, UNFINISHED } from "./batches.ts";
-import type { Context } from "./context.ts";
-import { type Draft, draftBatch } from "./drafting.ts";
-import { takeReports } from "./reports.ts";
-import { bind, findBound } from "./requests.ts";
-import { isReserved, reserve } from "./spend.ts";
+import { isReserved, reserve } from "./ledger.ts";
+import { bind, findBound } from "./request-ids.ts";
 import { findTwinBatch, fingerprintOf, requireNoRival } from "./twins.ts";
 
 export interface Admission {
@@ -80,7 +87,7 @@ function create(
     return { seq, spec };
   });
   if (!needsPlan) reserve(context, header, tasks, 1);
-  context.leaveWork();
+  context.scheduleAlarm();
   return batchSeq;
 }
 
@@ -102,7 +109,7 @@ function confirm(context: Context, batch: BatchRow): BatchRecord {
     deadlineOf(header, now),
     batch.seq,
   );
-  context.leaveWork();
+  context.scheduleAlarm();
   return recordOf(context, { ...batch, confirmed: 1 });
 }
 
@@ -140,7 +147,7 @@ export function admit(context: Context, caller: Actor, request: CheckedRequest):
 /** The same two checks for a task's next attempt. The Batch object then starts it. */
 export function admitRetry(context: Context, batchId: string, report: Report): void {
   const { db, now } = context;
-  takeReports(context, batchId, [report]);
+  applyReports(context, batchId, [report]);
   const batch = batchRow(context, batchId);
   const [task] = taskRows(context, batch, report.taskId);
   // The task has moved on since it asked, so its Batch object will not act on this answer.

@@ -2,14 +2,14 @@
 
 import { chunksOf, jsonIn, textOf } from "./body.ts";
 
-const COMPLAINT_BYTES = 64 * 1024;
-const COMPLAINT_SILENCE_MS = 10_000;
+const ERROR_BYTES = 64 * 1024;
+const ERROR_SILENCE_MS = 10_000;
 const DEEPEST_NESTING = 6;
 
 /** The fields in which the providers put their words. */
 const WORDY = ["error", "errors", "detail", "message", "msg", "details", "node_errors"];
 
-export interface Complaint {
+export interface ErrorResponse {
   status: number;
   headers: Headers;
   text: string;
@@ -17,8 +17,8 @@ export interface Complaint {
   json: object | undefined;
 }
 
-export async function complaintIn(response: Response): Promise<Complaint> {
-  const reading = textOf(chunksOf(response, COMPLAINT_SILENCE_MS), COMPLAINT_BYTES);
+export async function readErrorResponse(response: Response): Promise<ErrorResponse> {
+  const reading = textOf(chunksOf(response, ERROR_SILENCE_MS), ERROR_BYTES);
   const { text } = await reading.catch(() => ({ text: "" }));
   const json = jsonIn(text);
   const { status, headers } = response;
@@ -37,11 +37,11 @@ export function wordsIn(value: unknown, depth = 0): string {
   return [...new Set(words)].join("; ");
 }
 
-export function isWebPage({ text }: Complaint): boolean {
+export function isWebPage({ text }: ErrorResponse): boolean {
   return text.trimStart().startsWith("<");
 }
 
-export function retryAfterMs({ headers, text }: Complaint): number | undefined {
+export function retryAfterMs({ headers, text }: ErrorResponse): number | undefined {
   const header = headers.get("retry-after") || "none";
   const inBody = /retry_?(?:after|delay)"\s*:\s*"?([\d.]+)|\bin ~?([\d.]+) ?s/i.exec(text);
   const readings = [

@@ -8,7 +8,7 @@ import { fileOf } from "./assets.ts";
 import type { Context } from "./context.ts";
 import type { Db } from "./db.ts";
 
-export interface Shelf {
+export interface PublicStore {
   /** Never replaces a pointer of a higher sequence, so these may overlap and come late. */
   point(path: string, pointer: Pointer): Promise<void>;
   erase(assetId: string): Promise<void>;
@@ -16,7 +16,7 @@ export interface Shelf {
 
 type Kind = "point" | "erase";
 
-interface Chore {
+interface Entry {
   seq: number;
   kind: Kind;
   subject: string;
@@ -28,9 +28,9 @@ const CALLS_AT_ONCE = 6;
 /** A caller waits for this many erasures, which keeps within one request's calls to R2. */
 const ERASURES_AT_A_TIME = 200;
 
-export function addChore(context: Context, kind: Kind, subject: string): void {
+export function addToOutbox(context: Context, kind: Kind, subject: string): void {
   context.db.run("INSERT OR REPLACE INTO chores (kind, subject) VALUES (?, ?)", kind, subject);
-  context.leaveWork();
+  context.scheduleAlarm();
 }
 
 function publicFile(db: Db, path: string): AssetFile | null {
@@ -42,34 +42,34 @@ function publicFile(db: Db, path: string): AssetFile | null {
   return asset ? fileOf(asset) : null;
 }
 
-export class Chores {
+export class R2Outbox {
   readonly #db: Db;
-  readonly #shelf: Shelf;
+  readonly #publicStore: PublicStore;
   readonly #limit = pLimit(CALLS_AT_ONCE);
   readonly #underWay = new Map<number, Promise<void>>();
 
-  constructor(db: Db, shelf: Shelf) {
+  constructor(db: Db, publicStore: PublicStore) {
     this.#db = db;
-    this.#shelf = shelf;
+    this.#publicStore = publicStore;
   }
 
-  /** Tries the chores that are listed now, pointers first, and then throws if any is undone. */
-  async do(): Promise<void> {
+  /** Tries every entry, pointers first, and then throws if any failed. */
+  async flush(): Promise<void> {
     const list = (kind: Kind, most: number) =>
-      this.#db.all<Chore>("SELECT * FROM chores WHERE kind = ? ORDER BY seq LIMIT ?", kind, most);
-    const chores = [...list("point", -1), ...list("erase", ERASURES_AT_A_TIME)];
+      this.#db.all<Entry>("SELECT * FROM chores WHERE kind = ? ORDER BY seq LIMIT ?", kind, most);
+    const entries = [...list("point", -1), ...list("erase", ERASURES_AT_A_TIME)];
     const outcomes = await Promise.allSettled(
-      chores.map((chore) => this.#underWay.get(chore.seq) ?? this.#start(chore)),
+      entries.map((entry) => this.#underWay.get(entry.seq) ?? this.#start(entry)),
     );
     const failed = outcomes.find((outcome) => outcome.status === "rejected");
     if (failed) throw failed.reason;
   }
 
-  #start({ seq, kind, subject }: Chore): Promise<void> {
+  #start({ seq, kind, subject }: Entry): Promise<void> {
     // Read before any await, so that a sequence always stands for one state.
     const pointer = kind === "point" && { sequence: seq, file: publicFile(this.#db, subject) };
     const work = this.#limit(() =>
-      pointer ? this.#shelf.point(subject, pointer) : this.#shelf.erase(subject),
+      pointer ? this.#publicStore.point(subject, pointer) : this.#publicStore.erase(subject),
     )
       .then(() => this.#db.run("DELETE FROM chores WHERE seq = ?", seq))
       .finally(() => this.#underWay.delete(seq));

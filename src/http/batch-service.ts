@@ -18,7 +18,7 @@ import type { BatchCalls } from "../env.ts";
 import type { LibraryOperations } from "../library/mod.ts";
 import { SECOND } from "../time.ts";
 
-export interface DeskPorts {
+export interface BatchServicePorts {
   library: LibraryOperations;
   batch(id: string): BatchCalls;
   origin: string;
@@ -30,11 +30,11 @@ export interface DeskPorts {
 const isAtRest = ({ tasks }: BatchRecord) =>
   tasks.every(({ progress }) => hasEnded(progress.current.state));
 
-export class BatchDesk {
-  readonly #ports: DeskPorts;
+export class BatchService {
+  readonly #ports: BatchServicePorts;
   readonly #caller: Actor;
 
-  constructor(ports: DeskPorts, caller: Actor) {
+  constructor(ports: BatchServicePorts, caller: Actor) {
     this.#ports = ports;
     this.#caller = caller;
   }

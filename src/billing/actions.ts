@@ -1,11 +1,11 @@
 // Who may retry or cancel what. These rules are all that stands between an agent and a second bill.
 
+import type { Attempt, TaskRecord } from "../batch/records.ts";
 import { firstFew } from "../contract/advice.ts";
 import { AvatarsError } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
 import type { Actor, RetryRequest } from "../contract/mod.ts";
 import { hasEnded, isUnresolved, needsAttention, wasNeverConfirmed } from "../contract/states.ts";
-import type { Attempt, TaskRecord } from "./records.ts";
 
 export type Role = Actor["role"];
 

@@ -2,8 +2,8 @@
 
 import { AvatarsError, type CheckedRequest } from "../contract/mod.ts";
 import { digest } from "../ids.ts";
-import { batchRow } from "./batches.ts";
-import type { Context } from "./context.ts";
+import { batchRow } from "../library/batches.ts";
+import type { Context } from "../library/context.ts";
 
 type Fields = Record<string, string>;
 

@@ -1,12 +1,7 @@
 // The transition table. An event that a state's row does not list changes nothing, which is what
 // makes repeated, late and out-of-order news harmless.
 
-import type { Failure, Reconciliation, TaskState } from "../contract/mod.ts";
-import { isUnresolved } from "../contract/states.ts";
-import type { JobStatus, Trouble } from "../ember/port.ts";
-import { sentence } from "../text.ts";
-import { SECOND } from "../time.ts";
-import type { Attempt } from "./records.ts";
+import type { Attempt } from "../batch/records.ts";
 import {
   COPY_MS,
   DENIAL_MS,
@@ -15,12 +10,17 @@ import {
   SEARCH_MS,
   THROTTLED_TRIES,
   UNREACHABLE_MS,
-} from "./timing.ts";
+} from "../batch/timing.ts";
+import type { Failure, Reconciliation, TaskState } from "../contract/mod.ts";
+import { isUnresolved } from "../contract/states.ts";
+import type { JobStatus, TransientError } from "../ember/port.ts";
+import { sentence } from "../text.ts";
+import { SECOND } from "../time.ts";
 
 export type Event =
   // From the provider.
   | JobStatus
-  | Trouble
+  | TransientError
   | { type: "refused"; failure: Failure }
   | { type: "throttled"; reason: string; retryAfterMs?: number; othersAccepted: boolean }
   | { type: "unknown"; reason: string }
@@ -102,7 +102,7 @@ const RESULT = {
   }),
 } satisfies Row;
 
-const PROVIDERS_WORD = {
+const PROVIDER_EVENTS = {
   ...RESULT,
   running: (_, { job }) => ({ state: "running", job, while: {} }),
   failed: (_, { failure, charge }) => ({ state: "failed", error: failure, charge }),
@@ -151,31 +151,31 @@ const TABLE: Record<TaskState, Row> = {
     sending: (_, { seed }, now) => ({ state: "submitting", charge: "possible", sentAt: now, seed }),
     cancel: withdrawn,
     refused: (_, { failure }) => ({ state: "failed", error: failure }),
-    trouble: (attempt, { reason }, now) =>
+    transient_error: (attempt, { reason }, now) =>
       afterDoubt(attempt, now, UNREACHABLE_MS, {
         state: "failed",
         error: failure("provider_unreachable", `It was never sent: ${reason}`),
       }),
   },
   submitting: {
-    ...PROVIDERS_WORD,
+    ...PROVIDER_EVENTS,
     ...ASK_TO_CANCEL,
     throttled,
     unknown: (_, { reason }) => ({ state: "reconciling", error: failure("answer_lost", reason) }),
   },
   reconciling: {
-    ...PROVIDERS_WORD,
+    ...PROVIDER_EVENTS,
     ...ASK_TO_CANCEL,
     unsearchable: (attempt, { detail }, now) => uncertain(attempt, detail, now),
     no_match: (attempt, { detail }, now) =>
       now - attempt.since >= SEARCH_MS ? uncertain(attempt, detail, now) : undefined,
-    trouble: (attempt, { reason }, now) =>
+    transient_error: (attempt, { reason }, now) =>
       now - attempt.since >= SEARCH_MS
         ? uncertain(attempt, `The search for it could not be completed: ${reason}`, now)
         : undefined,
   },
   running: {
-    ...PROVIDERS_WORD,
+    ...PROVIDER_EVENTS,
     ...ASK_TO_CANCEL,
     asked: () => ({ cancel: "asked" }),
     denied: (attempt, _, now) =>
@@ -190,15 +190,15 @@ const TABLE: Record<TaskState, Row> = {
   },
   copying: {
     stored: RESULT.stored,
-    trouble: (attempt, { reason }, now) =>
+    transient_error: (attempt, { reason }, now) =>
       afterDoubt(attempt, now, COPY_MS, {
         state: "copy_failed",
         error: failure("copy_failed", `The result exists, but could not be copied: ${reason}`),
         while: { lookUntil: now + LOOK_AGAIN_MS },
       }),
   },
-  uncertain: { ...PROVIDERS_WORD, ...DISMISSIBLE },
-  history_missing: { ...PROVIDERS_WORD, ...DISMISSIBLE, erased: undefined },
+  uncertain: { ...PROVIDER_EVENTS, ...DISMISSIBLE },
+  history_missing: { ...PROVIDER_EVENTS, ...DISMISSIBLE, erased: undefined },
   copy_failed: { ...RESULT, ...DISMISSIBLE, copy_again: () => ({ state: "copying" }) },
   failed: { ...RESULT, ...RETRYABLE, cancel: () => ({ while: { dismissed: true } }) },
   cancelled: {

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { Pacer } from "../../src/batch/pacer.ts";
-import { decideCancel, decideRetry } from "../../src/batch/permissions.ts";
 import { newAttempt } from "../../src/batch/records.ts";
-import { appointment } from "../../src/batch/schedule.ts";
-import { transition } from "../../src/batch/transitions.ts";
+import { nextStep } from "../../src/batch/schedule.ts";
+import { decideCancel, decideRetry } from "../../src/billing/actions.ts";
+import { transition } from "../../src/billing/attempts.ts";
 import { LIMITS } from "../../src/contract/limits.ts";
 import { isInProgress, TASK_STATES, UNRESOLVED } from "../../src/contract/states.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../src/time.ts";
@@ -21,7 +21,7 @@ const EVENTS = Object.fromEntries(
     { type: "failed", failure, charge: "none" },
     { type: "cancelled", charge: "none" },
     { type: "refused", failure },
-    { type: "trouble", reason: "Offline." },
+    { type: "transient_error", reason: "Offline." },
     { type: "throttled", reason: "429", othersAccepted: false },
     { type: "unknown", reason: "Dropped." },
     { type: "no_match", detail: "Not listed." },
@@ -68,11 +68,11 @@ describe("the transition table", () => {
   });
 
   test.each([
-    ["queued", "trouble", 30 * SECOND, "failed"],
+    ["queued", "transient_error", 30 * SECOND, "failed"],
     ["reconciling", "no_match", 15 * SECOND, "uncertain"],
-    ["reconciling", "trouble", 15 * SECOND, "uncertain"],
+    ["reconciling", "transient_error", 15 * SECOND, "uncertain"],
     ["running", "denied", 8 * SECOND, "history_missing"],
-    ["copying", "trouble", 30 * SECOND, "copy_failed"],
+    ["copying", "transient_error", 30 * SECOND, "copy_failed"],
   ])("%s bears %s for %i ms, and then is %s", (state, type, limitMs, end) => {
     const doubted = after(attemptIn(state), type);
     expect(after(doubted, type, limitMs - 1).state).toBe(state);
@@ -171,7 +171,7 @@ describe("in any history", () => {
   test("work in progress always has a next step, and an ended attempt has none", () =>
     inAnyHistory(({ next, now }) => {
       if (UNRESOLVED.includes(next.state)) return true;
-      const isDue = appointment(next, now, "change", now) !== undefined;
+      const isDue = nextStep(next, now, "change", now) !== undefined;
       return isDue === (isInProgress(next.state) || next.state === "planned");
     }));
 });
@@ -180,14 +180,14 @@ describe("the schedule", () => {
   const running = attemptIn("running");
 
   test("polls every 3 s, every 60 s after an hour, and gives up after a day", () => {
-    const nextAfter = (now) => appointment(running, now, "change", now);
+    const nextAfter = (now) => nextStep(running, now, "change", now);
     expect(nextAfter(HOUR - 1)).toEqual({ step: "poll", at: HOUR - 1 + 3 * SECOND });
     expect(nextAfter(HOUR)).toEqual({ step: "poll", at: HOUR + MINUTE });
     expect(nextAfter(DAY)).toEqual({ step: "expire", at: DAY });
   });
 
   test("gives a job one look after the service was off for days", () => {
-    expect(appointment(running, undefined, "tick", 3 * DAY)).toEqual({ step: "poll", at: 3 * DAY });
+    expect(nextStep(running, undefined, "tick", 3 * DAY)).toEqual({ step: "poll", at: 3 * DAY });
   });
 
   test.each([
@@ -196,11 +196,11 @@ describe("the schedule", () => {
   ])("takes %s up again with growing gaps, for an hour", (state, step) => {
     const attempt = attemptIn(state, { while: { lookUntil: HOUR } });
     const times = [];
-    let due = appointment(attempt, undefined, "change", 0);
+    let due = nextStep(attempt, undefined, "change", 0);
     while (due && times.length < 100) {
       expect(due.step).toBe(step);
       times.push(due.at);
-      due = appointment(attempt, due.at, "change", due.at);
+      due = nextStep(attempt, due.at, "change", due.at);
     }
     expect(times.slice(0, 4)).toEqual([3000, 6000, 9000, 13_500]);
     expect(times.length).toBeLessThan(20);

@@ -1,4 +1,4 @@
-import type { Order } from "../ember/port.ts";
+import type { Submission } from "../ember/port.ts";
 import { digest } from "../ids.ts";
 import { type Attempt, type BatchHeader, providerOf, type TaskSpec } from "./records.ts";
 
@@ -6,7 +6,11 @@ import { type Attempt, type BatchHeader, providerOf, type TaskSpec } from "./rec
 const SEED_RANGE = 2 ** 31 - 1;
 
 /** An attempt as Ember sees it: the same every time, so a restart can prove which job is ours. */
-export function orderFor(header: BatchHeader, spec: TaskSpec, { secret }: Attempt): Order {
+export function submissionFor(
+  header: BatchHeader,
+  spec: TaskSpec,
+  { secret }: Attempt,
+): Submission {
   const hex = digest(secret);
   return {
     ...spec.settings,
