@@ -4,10 +4,9 @@ import {
   BatchRunner,
   type BatchStore,
   type Progress,
-  skippingClearLines,
   type TaskSpec,
 } from "../src/batch/mod.ts";
-import { createEmber } from "../src/ember/mod.ts";
+import { createEmber, rateLimitOf } from "../src/ember/mod.ts";
 import { type Env, libraryOf, pacingOf } from "../src/env.ts";
 import { newSecret } from "../src/ids.ts";
 import { log } from "../src/log.ts";
@@ -49,15 +48,18 @@ function storeIn(storage: DurableObjectStorage): BatchStore {
       }
     },
     update: ({ taskId, progress }) => kv.put(`progress/${taskId}`, progress),
+    loadRequest: () => kv.get("request"),
+    saveRequest: (record) => kv.put("request", record),
   };
 }
 
-/** One batch: its request, its tasks and the alarm that moves them. */
+/** One request id: its record and, unless it was a twin, its batch's tasks and their alarm. */
 export class BatchObject extends DurableObject<Env> {
   readonly #runner = new BatchRunner({
     store: storeIn(this.ctx.storage),
     library: libraryOf(this.env),
-    pacing: skippingClearLines(pacingOf(this.env)),
+    pacing: pacingOf(this.env),
+    rateLimitOf,
     ember: createEmber(this.env),
     clock: systemClock,
     newSecret,

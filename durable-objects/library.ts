@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { Pacer } from "../src/batch/mod.ts";
 import { DEFAULTS } from "../src/contract/mod.ts";
-import { createQuoter, rateLimitOf } from "../src/ember/mod.ts";
+import { createInputComparer, createQuoter, rateLimitOf } from "../src/ember/mod.ts";
 import { batchOf, type Env } from "../src/env.ts";
 import { newSecret } from "../src/ids.ts";
 import { Library } from "../src/library/mod.ts";
@@ -11,10 +11,7 @@ import { writePointer } from "../src/publishing/mod.ts";
 import { dispatch, type Reply } from "../src/rpc.ts";
 import { systemClock } from "../src/time.ts";
 
-/** The two writes that every batch makes. */
-const GATHERED = ["admit", "report"];
-
-/** The one object that all batches share: assets, actors, money, and the line for each provider. */
+/** The one object that all batches share: assets, actors, money, and the rate-limit queues. */
 export class LibraryObject extends DurableObject<Env> {
   readonly #pacer = new Pacer(systemClock, rateLimitOf);
 
@@ -28,7 +25,9 @@ export class LibraryObject extends DurableObject<Env> {
       point: (path, pointer) => writePointer(this.env.BUCKET, path, pointer),
       erase: (assetId) => eraseAsset(this.env, assetId),
     },
-    startBatch: (record) => batchOf(this.env, record.header.id).start(record, 0),
+    startBatch: (record) => batchOf(this.env, record.header.id).start(record),
+    isAwaited: (id) => batchOf(this.env, id).isAwaited(),
+    providerInput: createInputComparer(this.env),
     quote: createQuoter(this.env),
     activeBatchLimit: Number(this.env.AVATARS_MAX_ACTIVE_BATCHES) || DEFAULTS.activeBatches,
     localAgentToken: this.env.AVATARS_CLI_TOKEN,
@@ -37,11 +36,8 @@ export class LibraryObject extends DurableObject<Env> {
     log,
   });
 
-  #gathering: Promise<void> | undefined;
-
-  async call(method: string, args: unknown[]): Promise<Reply> {
-    if (GATHERED.includes(method)) await this.#gather();
-    return dispatch(this.#library.operations, method, args);
+  call(method: string, args: unknown[], idempotencyKey?: string): Promise<Reply> {
+    return dispatch(this.#library.operations(idempotencyKey), method, args);
   }
 
   pace(method: string, args: unknown[]): Promise<Reply> {
@@ -50,13 +46,5 @@ export class LibraryObject extends DurableObject<Env> {
 
   override alarm(): Promise<void> {
     return this.#library.tick();
-  }
-
-  /** Lets all the calls that arrive in this moment go on together, and so share one write to disk. */
-  #gather(): Promise<void> {
-    this.#gathering ??= scheduler.wait(0).then(() => {
-      this.#gathering = undefined;
-    });
-    return this.#gathering;
   }
 }

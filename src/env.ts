@@ -5,7 +5,7 @@ import type { EmberEnv } from "./ember/mod.ts";
 import type { LibraryOperations } from "./library/mod.ts";
 import { type Reply, remote } from "./rpc.ts";
 
-type RpcMethod = (method: string, args: unknown[]) => Promise<Reply>;
+type RpcMethod = (method: string, args: unknown[], idempotencyKey?: string) => Promise<Reply>;
 
 /** A stub stays broken after one failure, so each call gets a new one. */
 interface Namespace<Stub> {
@@ -25,15 +25,17 @@ export type BatchCalls = Omit<BatchRunner, "tick">;
 
 const THE_LIBRARY = "library";
 
-export function libraryOf(env: Env): LibraryOperations {
-  return remote((method, args) => env.LIBRARY.getByName(THE_LIBRARY).call(method, args));
+export function libraryOf(env: Env, idempotencyKey?: string): LibraryOperations {
+  return remote((method, args) =>
+    env.LIBRARY.getByName(THE_LIBRARY).call(method, args, idempotencyKey),
+  );
 }
 
 export function pacingOf(env: Env): Pacing {
   return remote((method, args) => env.LIBRARY.getByName(THE_LIBRARY).pace(method, args));
 }
 
-/** A batch's id, and so its object's name, derives from its actor and request id. */
+/** `id` is a batch's id, or a request's key. Both derive from an actor and a request id. */
 export function batchOf(env: Env, id: string): BatchCalls {
   return remote((method, args) => env.BATCHES.getByName(id).call(method, args));
 }

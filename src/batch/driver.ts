@@ -2,15 +2,19 @@ import type { Alarm } from "../alarm.ts";
 import { AvatarsError } from "../contract/errors.ts";
 import { isInProgress } from "../contract/states.ts";
 import { causeOf } from "../log.ts";
+import { MINUTE } from "../time.ts";
 import type { Handle, Journal } from "./journal.ts";
 import type { BatchPorts } from "./ports.ts";
-import { providerOf, type TaskRecord } from "./records.ts";
+import { providerOf, type Snapshot, type TaskRecord } from "./records.ts";
 import { nextStep, type Step, type Trigger } from "./schedule.ts";
 import { ACTIONS } from "./steps.ts";
 import { CALL_SLOTS, HURRIED_POLL_MS, TICK_MS } from "./timing.ts";
 
-/** However many callers wait, a batch is hurried about once a beat. A timer may be a little early. */
-const HURRY_GAP_MS = 0.9 * HURRIED_POLL_MS;
+/** Polls for waiting callers may use this much of a provider's stated rate. The rest is the alarms'. */
+const HURRIED_SHARE = 0.5;
+
+/** A timer may fire a little early, which must not skip a poll. */
+const TIMER_SLACK = 0.9;
 
 /** Starts the steps that are due, never awaiting them, and keeps the alarm set while any remain. */
 export class Driver {
@@ -27,9 +31,11 @@ export class Driver {
     give_up_on_answer: new Map(),
   };
   readonly #retries = new Map<TaskRecord, Promise<void>>();
-  /** When each attempt was last worked on, and in which stateEntry in a state. */
+  /** When each attempt was last worked on, and the entry in its timeline for the state that it was in. */
   readonly #tried = new Map<string, { at: number; stateEntry: unknown }>();
-  readonly #waiters = new Set<AbortController>();
+  /** Wakes each caller who is waiting for the batch to become idle. */
+  readonly #sleepers = new Set<AbortController>();
+
   #hurriedAt = 0;
 
   constructor(journal: Journal, ports: BatchPorts, alarm: Alarm) {
@@ -38,7 +44,7 @@ export class Driver {
     this.#alarm = alarm;
   }
 
-  get #isSettled(): boolean {
+  get isIdle(): boolean {
     return !this.#journal.tasks.some(({ progress }) => isInProgress(progress.current.state));
   }
 
@@ -54,8 +60,8 @@ export class Driver {
       }
     }
     this.#setAlarm();
-    if (this.#isSettled) for (const waiter of this.#waiters) waiter.abort();
-    if (trigger === "tick") this.report().catch((error) => this.#note(error));
+    if (this.isIdle) for (const sleeper of this.#sleepers) sleeper.abort();
+    if (trigger === "tick") this.reportUnlessWaitedFor();
   }
 
   /** Takes a step now, or joins it if it is under way. It never rejects. */
@@ -69,8 +75,8 @@ export class Driver {
       .finally(() => inFlight.delete(handle.key))
       .then(() => {
         this.advance("change");
-        // The Library hears of an outcome at once, and of mere progress at the next tick.
-        if (!isInProgress(handle.attempt.state)) this.report().catch((error) => this.#note(error));
+        // An outcome is reported at once, and mere progress at the next tick.
+        if (!isInProgress(handle.attempt.state)) this.reportUnlessWaitedFor();
       })
       // The alarm was set when the step began, and will take it again.
       .catch((error) => this.#note(error));
@@ -78,7 +84,7 @@ export class Driver {
     return work;
   }
 
-  /** Sees a wanted retry through the Library's checks. Only a refusal ends the wish. */
+  /** Keeps the retry pending unless the Library refuses it, so that an outage does not drop it. */
   admitRetry(task: TaskRecord): Promise<void> {
     const work =
       this.#retries.get(task) ?? this.#admit(task).finally(() => this.#retries.delete(task));
@@ -91,34 +97,37 @@ export class Driver {
     this.#setAlarm();
   }
 
-  /** Returns the moment that nothing is in progress, and hurries running jobs until then. */
-  async settle(waitMs: number): Promise<void> {
-    const { clock } = this.#ports;
-    const deadline = clock.now() + waitMs;
-    while (!this.#isSettled && clock.now() < deadline) {
-      const waiter = new AbortController();
-      this.#waiters.add(waiter);
-      await clock.sleep(Math.min(HURRIED_POLL_MS, deadline - clock.now()), waiter.signal);
-      this.#waiters.delete(waiter);
-      if (!waiter.signal.aborted) this.#hurry();
-    }
+  async reportAndRead(isShown: boolean): Promise<Snapshot> {
+    const snapshot = await this.#journal.reportAndRead(isShown);
+    this.#setAlarm();
+    return snapshot;
   }
 
-  /** A poll that the pacer does not allow is no try, so it never puts off the alarm's own. */
+  /** Pauses a waiting caller for one poll's gap, or until the batch is idle, and hurries its jobs. */
+  async pause(mostMs: number): Promise<void> {
+    const sleeper = new AbortController();
+    this.#sleepers.add(sleeper);
+    await this.#ports.clock.sleep(Math.min(HURRIED_POLL_MS, mostMs), sleeper.signal);
+    this.#sleepers.delete(sleeper);
+    if (!sleeper.signal.aborted) this.#hurry();
+  }
+
+  /** A waiting caller makes the report instead, since it needs the Library's answer as well. */
+  reportUnlessWaitedFor(): void {
+    if (this.#sleepers.size === 0) this.report().catch((error) => this.#note(error));
+  }
+
+  /** Polls running jobs ahead of the alarm, within this batch's share of the provider's rate. */
   #hurry(): void {
-    const { clock, pacing } = this.#ports;
-    if (clock.now() - this.#hurriedAt < HURRY_GAP_MS) return;
+    const { clock, rateLimitOf } = this.#ports;
+    const { header, batchesInProgress } = this.#journal;
+    const { polls = Infinity } = rateLimitOf(providerOf(header.model));
+    const running = this.#journal.handles().filter(({ attempt }) => attempt.state === "running");
+    const fairGapMs = (MINUTE * running.length * batchesInProgress) / (polls * HURRIED_SHARE);
+    if (clock.now() - this.#hurriedAt < TIMER_SLACK * Math.max(HURRIED_POLL_MS, fairGapMs)) return;
     this.#hurriedAt = clock.now();
     this.advance("change");
-    for (const handle of this.#journal.handles()) {
-      const isPollable = () =>
-        handle.attempt.state === "running" && !this.#inFlight.poll.has(handle.key);
-      if (!isPollable()) continue;
-      pacing
-        .mayHurry(providerOf(this.#journal.header.model))
-        .then((mayHurry) => (mayHurry && isPollable() ? this.run(handle, "poll") : undefined))
-        .catch((error) => this.#note(error));
-    }
+    if (fairGapMs < TICK_MS) for (const handle of running) void this.run(handle, "poll");
   }
 
   async #admit(task: TaskRecord): Promise<void> {

@@ -11,6 +11,7 @@ import {
   newAttempt,
   type Progress,
   type Report,
+  type Snapshot,
   type TaskRecord,
 } from "./records.ts";
 import { submissionFor } from "./submission.ts";
@@ -28,13 +29,15 @@ export interface Handle {
 
 /** A batch's durable state. Every change is written here first, then reported to the Library. */
 export class Journal {
+  /** How busy the service was when the Library last said. */
+  batchesInProgress = 1;
   readonly header: BatchHeader;
   readonly tasks: TaskRecord[];
   readonly #ports: BatchPorts;
   readonly #alarm: Alarm;
   /** Kept only in memory: a new instance reports everything again, which is harmless. */
   readonly #reported = new Map<string, number>();
-  #reporting: Promise<void> | undefined;
+  #reporting: Promise<unknown> | undefined;
 
   constructor(ports: BatchPorts, alarm: Alarm, header: BatchHeader, tasks: TaskRecord[]) {
     this.#ports = ports;
@@ -83,6 +86,15 @@ export class Journal {
     });
   }
 
+  get hasNeverReported(): boolean {
+    return this.#reported.size === 0;
+  }
+
+  /** Whether the Library lacks an outcome, rather than mere progress. */
+  get hasUnreportedOutcome(): boolean {
+    return this.#unreported().some(({ progress }) => !isInProgress(progress.current.state));
+  }
+
   get hasUnreported(): boolean {
     return this.#unreported().length > 0;
   }
@@ -98,9 +110,24 @@ export class Journal {
     await this.#reporting;
   }
 
+  /** Reports, and gives the Library's copy. `isShown`: the batch's actor is about to be given it. */
+  async reportAndRead(isShown: boolean): Promise<Snapshot> {
+    const reports = this.#unreported();
+    const reply = await this.#ports.library.reportAndRead(this.header.id, reports, isShown);
+    this.#markReported(reports);
+    this.batchesInProgress = reply.batchesInProgress;
+    return reply.snapshot;
+  }
+
   async #send(reports: Report[]): Promise<void> {
     await this.#ports.library.report(this.header.id, reports);
-    for (const { taskId, progress } of reports) this.#reported.set(taskId, progress.revision);
+    this.#markReported(reports);
+  }
+
+  #markReported(reports: Report[]): void {
+    for (const { taskId, progress } of reports) {
+      this.#reported.set(taskId, Math.max(progress.revision, this.#reported.get(taskId) ?? 0));
+    }
   }
 
   #unreported(): Report[] {
@@ -126,7 +153,7 @@ export class Journal {
 
   #write(task: TaskRecord, attempts: Omit<Progress, "revision">): void {
     const now = this.#ports.clock.now();
-    // The alarm is the durable mark that the Library may be behind, so it is set first.
+    // The alarm is set first, so that a crash after this write still leads to a report.
     this.#alarm.setNoLaterThan(now + TICK_MS, now);
     const progress = { ...attempts, revision: task.progress.revision + 1 };
     this.#ports.store.update({ taskId: task.spec.id, progress });

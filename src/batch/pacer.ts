@@ -5,12 +5,9 @@ import type { Pacing, Turn } from "./ports.ts";
 /** The share of a minute's allowance that may go at once. The rest is spread over the minute. */
 const BURST_SHARE = 0.1;
 
-/** Hurried polls leave this much of the allowance to the alarms' own. */
-const ALARMS_SHARE = 0.5;
-
 const FIRST_BRAKE_MS = 50;
 const HARDEST_BRAKE_MS = 2 * SECOND;
-/** A full window answers 429 however slowly we send, so a harder step overshoots the limit. */
+/** How much each wave of 429s widens the gap. A full window refuses at any pace, so it is gentle. */
 const TIGHTENING = 1.3;
 /** Each accepted submit eases the brake by this factor. */
 const EASING = 0.95;
@@ -35,10 +32,8 @@ class Meter {
   }
 }
 
-interface Line {
+interface Queue {
   submits: Meter;
-  polls: Meter;
-  isMetered: boolean;
   last: Promise<unknown>;
   /** The gap between submits that 429s have taught us, since most providers state no limit. */
   brakeMs: number;
@@ -47,9 +42,9 @@ interface Line {
   acceptedAt: number;
 }
 
-/** One first-come line per provider, shared by all batches. A restart only empties the lines. */
+/** One rate-limit queue for each provider, shared by all batches. A restart only empties them. */
 export class Pacer implements Pacing {
-  readonly #lines = new Map<string, Line>();
+  readonly #queues = new Map<string, Queue>();
   readonly #clock: Clock;
   readonly #limitOf: (provider: string) => RateLimit;
 
@@ -59,63 +54,54 @@ export class Pacer implements Pacing {
   }
 
   awaitTurn(provider: string): Promise<Turn> {
-    const line = this.#line(provider);
-    const turn = line.last.then(() => this.#serve(line));
-    line.last = turn;
+    const queue = this.#queue(provider);
+    const turn = queue.last.then(() => this.#serve(queue));
+    queue.last = turn;
     return turn;
   }
 
   async noteAccepted(provider: string): Promise<void> {
-    const line = this.#line(provider);
-    line.acceptedAt = this.#clock.now();
-    line.brakeMs *= EASING;
+    const queue = this.#queue(provider);
+    queue.acceptedAt = this.#clock.now();
+    queue.brakeMs *= EASING;
   }
 
   async noteThrottled(provider: string, { gapMs }: Turn): Promise<void> {
-    const line = this.#line(provider);
-    line.throttledAt = this.#clock.now();
+    const queue = this.#queue(provider);
+    queue.throttledAt = this.#clock.now();
     // Starting from the turn's own gap lets a whole wave of 429s count as one.
-    const wantedMs = Math.max(line.brakeMs, TIGHTENING * gapMs, FIRST_BRAKE_MS);
-    line.brakeMs = Math.min(wantedMs, HARDEST_BRAKE_MS);
+    const wantedMs = Math.max(queue.brakeMs, TIGHTENING * gapMs, FIRST_BRAKE_MS);
+    queue.brakeMs = Math.min(wantedMs, HARDEST_BRAKE_MS);
   }
 
-  async mayHurry(provider: string): Promise<boolean> {
-    const { polls } = this.#line(provider);
-    const now = this.#clock.now();
-    if (polls.waitMs(now) > 0) return false;
-    polls.count(now);
-    return true;
-  }
-
-  async #serve(line: Line): Promise<Turn> {
+  async #serve(queue: Queue): Promise<Turn> {
     const clock = this.#clock;
-    if (clock.now() - line.throttledAt > CALM_MS) line.brakeMs = 0;
+    if (clock.now() - queue.throttledAt > CALM_MS) queue.brakeMs = 0;
     const waitMs = Math.max(
-      line.submits.waitMs(clock.now()),
-      line.sentAt + line.brakeMs - clock.now(),
+      queue.submits.waitMs(clock.now()),
+      queue.sentAt + queue.brakeMs - clock.now(),
     );
     if (waitMs > 0) await clock.sleep(waitMs);
-    line.sentAt = clock.now();
-    line.submits.count(line.sentAt);
-    const { brakeMs: gapMs, acceptedAt } = line;
-    return { contended: gapMs > 0, clear: gapMs === 0 && !line.isMetered, gapMs, acceptedAt };
+    queue.sentAt = clock.now();
+    queue.submits.count(queue.sentAt);
+    const { brakeMs: gapMs, acceptedAt } = queue;
+    return { contended: gapMs > 0, gapMs, acceptedAt };
   }
 
-  #line(provider: string): Line {
-    const known = this.#lines.get(provider);
+  #queue(provider: string): Queue {
+    const known = this.#queues.get(provider);
     if (known) return known;
-    const { submits, polls } = this.#limitOf(provider);
-    const line = {
+    const { submits } = this.#limitOf(provider);
+    const queue = {
       submits: new Meter(submits),
-      polls: new Meter(polls && polls * (1 - ALARMS_SHARE)),
-      isMetered: submits !== undefined,
+
       last: Promise.resolve(),
       brakeMs: 0,
       sentAt: 0,
       throttledAt: 0,
       acceptedAt: 0,
     };
-    this.#lines.set(provider, line);
-    return line;
+    this.#queues.set(provider, queue);
+    return queue;
   }
 }

@@ -2,7 +2,9 @@
 // passes ones that fail.
 
 import type { AlarmStorage } from "../alarm.ts";
-import type { Ember } from "../ember/port.ts";
+import type { RequestRecord } from "../billing/mod.ts";
+import type { Ember, RateLimit } from "../ember/port.ts";
+import type { LibraryOperations } from "../library/operations.ts";
 import type { Log } from "../log.ts";
 import type { Clock } from "../time.ts";
 import type { BatchHeader, Report, TaskRecord } from "./records.ts";
@@ -12,39 +14,33 @@ export interface BatchStore extends AlarmStorage {
   load(): { header: BatchHeader; tasks: TaskRecord[] } | undefined;
   create(header: BatchHeader, tasks: TaskRecord[]): void;
   update(report: Report): void;
+  loadRequest(): RequestRecord | undefined;
+  saveRequest(record: RequestRecord): void;
 }
 
-interface LibraryPort {
-  /** Files the results, and settles money and twin guards. It can be repeated. */
-  report(batchId: string, reports: Report[]): Promise<void>;
-  /** The twin check and the reservation for a task's next attempt. Throws a refusal. */
-  admitRetry(batchId: string, report: Report): Promise<void>;
-}
-
-/** A place in the line for one provider, which all batches share. */
+/** Leave to send one submit, from the provider's rate-limit queue, which all batches share. */
 export interface Turn {
-  /** Whether the provider has been throttling, so that the line wants to hear of successes. */
+  /** Whether the provider has been throttling, so that the queue wants to hear of successes. */
   contended: boolean;
-  /** Whether the provider has neither throttled anyone lately nor a stated limit to keep to. */
-  clear: boolean;
+
   /** The pace at which this turn was given. */
   gapMs: number;
-  /** When the line last heard that the provider had accepted anyone's work. */
+  /** When the queue last heard that the provider had accepted anyone's work. */
   acceptedAt: number;
 }
 
 export interface Pacing {
   awaitTurn(provider: string): Promise<Turn>;
   noteAccepted(provider: string): Promise<void>;
-  /** Slows the line. */
+  /** Slows the queue. */
   noteThrottled(provider: string, turn: Turn): Promise<void>;
-  mayHurry(provider: string): Promise<boolean>;
 }
 
 export interface BatchPorts {
   store: BatchStore;
-  library: LibraryPort;
+  library: Pick<LibraryOperations, "admit" | "repeat" | "admitRetry" | "report" | "reportAndRead">;
   pacing: Pacing;
+  rateLimitOf(provider: string): RateLimit;
   ember: Ember;
   clock: Clock;
   newSecret(): string;

@@ -1,10 +1,12 @@
 // What is stored about a batch. The Batch object alone changes `Progress`; the Library keeps a copy.
 
 import type {
+  Asset,
   AssetFile,
   Charge,
   Failure,
   Kind,
+  Plan,
   Reconciliation,
   Settings,
   TaskState,
@@ -66,7 +68,7 @@ export interface Attempt {
     doubtSince?: number;
     /** Until when it is searched for, or copied, again without being asked. */
     lookUntil?: number;
-    /** The reconciliation that recovered nothing, which the owner may acknowledge. */
+    /** The id of a reconciliation that recovered nothing, which the owner may acknowledge. */
     fruitless?: string;
     /** A retry has been asked for, and awaits the Library's twin and budget check. */
     retryWanted?: boolean;
@@ -91,6 +93,16 @@ export interface BatchRecord {
   /** Whether the Library has reserved the money for a plan. */
   confirmed: boolean;
   tasks: TaskRecord[];
+}
+
+/** The Library's copy of a batch, with its outputs as they stand now. */
+export interface Snapshot extends BatchRecord {
+  pastDeadline: boolean;
+  assets: Asset[];
+  /** Whether a host has put this plan to its user. */
+  dialogShown: boolean;
+  /** The total, if this plan stands for further requests too. */
+  jointPlan: Plan | null;
 }
 
 /** A task's progress, on its way to the Library. */

@@ -1,5 +1,6 @@
 // What the batch does next for an attempt, and when, as pure functions.
 
+import { effectiveState } from "../billing/attempts.ts";
 import type { Attempt } from "./records.ts";
 import {
   HURRIED_POLL_MS,
@@ -20,7 +21,7 @@ export interface NextStep {
   at: number;
 }
 
-/** Steps that repeat are taken a little early, so that they fall in with the beat that woke them. */
+/** At a tick, a repeating step that is nearly due is taken now, rather than a whole tick late. */
 const EARLY_MS: Record<Trigger, number> = { tick: TICK_MS - HURRIED_POLL_MS, change: 0 };
 
 /** The gaps grow with the attempt's age, so the backoff needs no counter and survives a restart. */
@@ -38,7 +39,7 @@ export function nextStep(
 ): NextStep | undefined {
   const every = (gapMs: number) =>
     triedAt === undefined ? now : triedAt + gapMs - EARLY_MS[trigger];
-  switch (attempt.state) {
+  switch (effectiveState(attempt)) {
     case "planned":
       return { step: "expire", at: attempt.since + PLAN_LIFE_MS };
     case "queued":

@@ -8,7 +8,7 @@ import type { Step } from "./schedule.ts";
 type Action = (handle: Handle, ports: BatchPorts) => Promise<void>;
 
 /** Pacing is a courtesy to the provider: work goes on without it while the Library is down. */
-const UNPACED: Turn = { contended: false, clear: false, gapMs: 0, acceptedAt: 0 };
+const UNPACED: Turn = { contended: false, gapMs: 0, acceptedAt: 0 };
 
 const submit: Action = async (handle, { ember, pacing }) => {
   const { submission } = handle;

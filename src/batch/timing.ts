@@ -1,9 +1,9 @@
 import { DAY, HOUR, MINUTE, SECOND } from "../time.ts";
 
-/** The alarm's beat while anything is in progress. It also keeps a slow provider call alive. */
+/** How often the alarm fires while anything is in progress. It also keeps a slow provider call alive. */
 export const TICK_MS = 3 * SECOND;
 
-/** How often a waiting caller may make the batch look at a running job. */
+/** How often a running job is polled, at most, while a caller waits for it. */
 export const HURRIED_POLL_MS = 500;
 
 /** Each poll is a billed request, so a job this old is polled at the slow pace. */

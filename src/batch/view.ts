@@ -1,24 +1,19 @@
 // A batch as callers see it.
 
 import { costOf, shownCostUsd, totalUsd } from "../billing/cost.ts";
-import { nextStep } from "../contract/advice.ts";
-import type { Asset, Attempt as AttemptView, Batch, Task } from "../contract/mod.ts";
+import { actionsFor, mayTakeAgain } from "../billing/mod.ts";
+import type { Actor, Attempt as AttemptView, Batch, Task } from "../contract/mod.ts";
 import { batchState } from "../contract/states.ts";
 import { isoTime } from "../time.ts";
+import { adviceOn, replayNotice } from "./advice.ts";
 import {
   type Attempt,
   attemptsOf,
-  type BatchRecord,
   chargeOf,
+  type Snapshot,
   type TaskRecord,
   type TaskSpec,
 } from "./records.ts";
-
-/** The Library's copy of a batch, with its outputs as they stand now. */
-export interface Snapshot extends BatchRecord {
-  pastDeadline: boolean;
-  assets: Asset[];
-}
 
 function viewAttempt(spec: TaskSpec, attempt: Attempt): AttemptView {
   return {
@@ -34,7 +29,8 @@ function viewAttempt(spec: TaskSpec, attempt: Attempt): AttemptView {
   };
 }
 
-function viewTask({ spec, progress }: TaskRecord, assets: Asset[]): Task {
+function viewTask(task: TaskRecord, { assets, dialogShown }: Snapshot, caller: Actor): Task {
+  const { spec, progress } = task;
   const { current } = progress;
   const attempts = attemptsOf(progress).map((attempt) => viewAttempt(spec, attempt));
   const outputs = assets.filter(({ task_id }) => task_id === spec.id);
@@ -56,6 +52,7 @@ function viewTask({ spec, progress }: TaskRecord, assets: Asset[]): Task {
     price_usd: spec.priceUsd,
     cancel_requested: current.cancel !== undefined,
     dismissed: current.while.dismissed === true,
+    actions: actionsFor(task, caller, dialogShown),
     attempts,
   };
 }
@@ -65,10 +62,12 @@ export function studioUrl(origin: string, batchId: string): string {
 }
 
 export function viewBatch(
-  { header, tasks, assets, pastDeadline }: Snapshot,
+  snapshot: Snapshot,
+  caller: Actor,
   origin: string,
   replayed: Batch["replayed"] = null,
 ): Batch {
+  const { header, tasks, pastDeadline, jointPlan } = snapshot;
   const state = batchState(tasks.map(({ progress }) => progress.current.state));
   // A plan's price is that of the tasks which a confirmation would start.
   const priced = tasks.filter(
@@ -86,10 +85,16 @@ export function viewBatch(
     model: header.model,
     soul: header.soul,
     package: header.package,
-    plan: { model: header.model, tasks: priced.length, cost_usd },
+    plan: (state === "planned" && jointPlan) || {
+      model: header.model,
+      tasks: priced.length,
+      cost_usd,
+    },
     created_at: isoTime(header.createdAt),
     studio_url: studioUrl(origin, header.id),
-    tasks: tasks.map((task) => viewTask(task, assets)),
+    tasks: tasks.map((task) => viewTask(task, snapshot, caller)),
+    may_take_again: mayTakeAgain(tasks),
   };
-  return { ...batch, next: nextStep(batch) };
+  const notice = replayed && state !== "planned" ? replayNotice(batch) : null;
+  return { ...batch, notice, next: notice ? `${notice} ${adviceOn(batch)}` : adviceOn(batch) };
 }

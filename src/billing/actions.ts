@@ -1,47 +1,78 @@
-// Who may retry or cancel what. These rules are all that stands between an agent and a second bill.
+// Who may do what with a task. Each task is shown with the actions that these same functions allow,
+// so no surface has to know the rules.
 
-import type { Attempt, TaskRecord } from "../batch/records.ts";
+import { attemptsOf, type TaskRecord } from "../batch/records.ts";
 import { firstFew } from "../contract/advice.ts";
-import { AvatarsError } from "../contract/errors.ts";
+import { AvatarsError, type ErrorDetails } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
-import type { Actor, RetryRequest } from "../contract/mod.ts";
-import { hasEnded, isUnresolved, needsAttention, wasNeverConfirmed } from "../contract/states.ts";
+import type { Action, Actor, RetryRequest } from "../contract/mod.ts";
+import { ACTIONS, hasEnded, isUnresolved, needsAttention } from "../contract/states.ts";
+import {
+  effectiveState,
+  emptyReconciliationId,
+  isUnknown,
+  transition,
+  wasNeverConfirmed,
+} from "./attempts.ts";
 
 export type Role = Actor["role"];
 
-function requireAcknowledgement(task: string, attempt: Attempt, given: string | undefined): void {
-  const { fruitless } = attempt.while;
-  if (fruitless && given === fruitless) return;
-  const step = fruitless
-    ? `Its latest reconciliation, ${fruitless}, recovered nothing. Only the owner can accept that ` +
-      `risk, in the studio or by retrying with acknowledge: "${fruitless}".`
+/** Once a host has put a plan to its user, the agent's own word no longer starts it. */
+export function mayConfirm(caller: Actor, dialogShown: boolean, inDialog = false): boolean {
+  if (caller.role === "owner" || caller.confirmed_by === "agent") return true;
+  return caller.confirmed_by === "user" && (inDialog || !dialogShown);
+}
+
+export function requireOwnerToAcknowledge(role: Role): void {
+  if (role === "owner") return;
+  throw new AvatarsError(
+    "forbidden",
+    "Only the owner can acknowledge a reconciliation. Report the batch id to the user.",
+  );
+}
+
+/** Paying again for an unknown outcome takes a search that found nothing, and the owner's word. */
+export function requireAcknowledgement(
+  { spec, progress: { current } }: TaskRecord,
+  given: string | undefined,
+  details?: ErrorDetails,
+): void {
+  const needed = emptyReconciliationId(current);
+  if (needed && given === needed) return;
+  const step = needed
+    ? `Its latest reconciliation, ${needed}, recovered nothing. Only the owner can accept that risk, ` +
+      "by acknowledging it in the studio."
     : "Reconcile it first: that is free, and may recover the result.";
   throw new AvatarsError(
     "reconcile_first",
-    `${task} is ${attempt.state} and may have been charged, so a new attempt could bill twice. ${step}`,
+    `Task ${spec.id} is ${effectiveState(current)} and may have been charged, so a new attempt could bill twice. ${step}`,
+    details,
   );
 }
 
 /** The event that a retry amounts to: none if it repeats one that was already granted. */
 export function decideRetry(
-  { spec, progress: { current } }: TaskRecord,
-  { attempt, acknowledge }: RetryRequest,
+  task: TaskRecord,
+  { attempt, acknowledge }: Partial<RetryRequest>,
   role: Role,
 ): "retry_wanted" | "copy_again" | undefined {
-  const task = `Task ${spec.id}`;
-  const invalid = (reason: string) => new AvatarsError("invalid_request", `${task} ${reason}`);
-  if (acknowledge !== undefined && role !== "owner") {
-    throw new AvatarsError(
-      "forbidden",
-      "Only the owner can acknowledge a reconciliation. Report the batch id to the user.",
-    );
-  }
-  if (attempt > current.number) {
+  const { current } = task.progress;
+  const invalid = (reason: string) =>
+    new AvatarsError("invalid_request", `Task ${task.spec.id} ${reason}`);
+  if (acknowledge !== undefined) requireOwnerToAcknowledge(role);
+  if (attempt !== undefined && attempt > current.number) {
     throw invalid(`has no attempt ${attempt}: its last is ${current.number}.`);
   }
-  if (attempt < current.number || !needsAttention(current.state)) return undefined;
-  if (current.state === "copy_failed" && acknowledge === undefined) return "copy_again";
-  if (wasNeverConfirmed(current.error)) {
+  if (!needsAttention(current.state)) return undefined;
+  // If the default were the last attempt, a blind repeat would replace the attempt that it began.
+  if (attempt === undefined && current.number > 1) {
+    throw invalid(
+      `has been retried already, and is ${current.state}. To replace that attempt too, give attempt ${current.number}.`,
+    );
+  }
+  if ((attempt ?? 1) < current.number) return undefined;
+  if (effectiveState(current) === "copy_failed" && acknowledge === undefined) return "copy_again";
+  if (wasNeverConfirmed(current)) {
     throw invalid(
       "is of a plan that was never confirmed. Ask for a new plan, with a new request id.",
     );
@@ -49,25 +80,60 @@ export function decideRetry(
   if (current.number >= LIMITS.attemptsPerTask) {
     throw invalid(`has had the limit of ${LIMITS.attemptsPerTask} attempts. Make a new request.`);
   }
-  if (isUnresolved(current.state)) requireAcknowledgement(task, current, acknowledge);
+  if (isUnknown(current)) requireAcknowledgement(task, acknowledge);
   return "retry_wanted";
 }
 
+/** Cancelling an unresolved task dismisses it, which takes it off the owner's list. */
+const mayCancel = ({ progress }: TaskRecord, role: Role) =>
+  role === "owner" || !isUnresolved(progress.current.state);
+
 /** Those of `tasks` that this role may cancel. Refuses when an agent's cancel could do nothing. */
 export function decideCancel(tasks: TaskRecord[], role: Role): TaskRecord[] {
-  if (role === "owner") return tasks;
-  const unresolved = tasks.filter(({ progress }) => isUnresolved(progress.current.state));
-  const others = tasks.filter((task) => !unresolved.includes(task));
-  const canStopSome = others.some(
+  const allowed = tasks.filter((task) => mayCancel(task, role));
+  const canStopSome = allowed.some(
     ({ progress: { current } }) => !hasEnded(current.state) || current.while.retryWanted,
   );
-  if (unresolved.length === 0 || canStopSome) return others;
-  const states = unresolved.map(
-    ({ spec, progress }) => `Task ${spec.id} is ${progress.current.state}.`,
-  );
+  if (allowed.length === tasks.length || canStopSome) return allowed;
+  const states = tasks
+    .filter((task) => !allowed.includes(task))
+    .map(({ spec, progress }) => `Task ${spec.id} is ${progress.current.state}.`);
   throw new AvatarsError(
     "forbidden",
     `${firstFew(states)} It may have been charged, so only the owner can dismiss it. ` +
       "Reconcile it, or report the batch id to the user; do not resubmit.",
   );
+}
+
+/** An attempt that a retry has replaced may still have a picture to find. */
+export const needsReconciling = ({ progress }: TaskRecord) => attemptsOf(progress).some(isUnknown);
+
+export function mayTakeAgain(tasks: TaskRecord[]): boolean {
+  return tasks.every(({ progress: { current } }) => hasEnded(current.state) && !isUnknown(current));
+}
+
+function retryEvent(task: TaskRecord, role: Role, acknowledge?: string) {
+  try {
+    return decideRetry(task, { attempt: task.progress.current.number, acknowledge }, role);
+  } catch {
+    return undefined;
+  }
+}
+
+export function actionsFor(task: TaskRecord, caller: Actor, dialogShown: boolean): Action[] {
+  const { current } = task.progress;
+  const isPlanned = current.state === "planned";
+  const acknowledge = emptyReconciliationId(current);
+  const plainRetry = retryEvent(task, caller.role);
+  const mayAcknowledge = Boolean(acknowledge && retryEvent(task, caller.role, acknowledge));
+  const allowed: Record<Action, boolean> = {
+    confirm: isPlanned && mayConfirm(caller, dialogShown),
+    ask_user: isPlanned && caller.confirmed_by === "user",
+    reconcile: needsReconciling(task),
+    retry: mayAcknowledge || plainRetry !== undefined,
+    copy: plainRetry === "copy_again",
+    acknowledge: mayAcknowledge,
+    cancel: mayCancel(task, caller.role) && transition(current, { type: "cancel" }, 0) !== current,
+  };
+  return ACTIONS.filter((action) => allowed[action]);
 }

@@ -1,164 +1,176 @@
-// The one gate to spending money. The request id, the twins and the budget are judged in a single
-// transaction, so no two callers can both be first.
+// The one way to spend money. A request is judged and recorded in a single transaction, so no two
+// callers can both be first.
 
-import {
-  type BatchHeader,
-  type BatchRecord,
-  newAttempt,
-  PLAN_LIFE_MS,
-  type Report,
-} from "../batch/mod.ts";
-import { type Actor, AvatarsError, type Batch, type CheckedRequest } from "../contract/mod.ts";
-import {
-  type BatchRow,
-  batchRow,
-  recordOf,
-  requestKey,
-  taskRows,
-  UNFINISHED,
-} from "../library/batches.ts";
+import type { Report, Snapshot } from "../batch/records.ts";
+import type { Actor, Batch, CheckedRequest } from "../contract/mod.ts";
+import { type BatchRow, batchRow, snapshotOf, taskRows } from "../library/batches.ts";
 import type { Context } from "../library/context.ts";
-import { type Draft, draftBatch } from "../library/drafting.ts";
+import { type Draft, draftBatch, type FindReference } from "../library/drafting.ts";
+import { addToPackage } from "../library/packages.ts";
 import { applyReports } from "../library/reports.ts";
-import { SECOND } from "../time.ts";
+import { insertBatch, requireRoom, restartTimeout } from "../library/starting.ts";
 import { isReserved, reserve } from "./ledger.ts";
-import { bind, findBound } from "./request-ids.ts";
-import { findTwinBatch, fingerprintOf, requireNoRival } from "./twins.ts";
+import { holdOutputs, requireFreeOutputs, requireUndelivered } from "./outputs.ts";
+import { confirmPlan, needsPlan, startPlan, takeFromConfirmedPlan } from "./plans.ts";
+import {
+  fieldsOf,
+  findRequest,
+  indexRequest,
+  inRequestOrder,
+  type RequestRecord,
+  requestKey,
+  requireSameRequest,
+} from "./request-ids.ts";
+import { acknowledgeNewTake, findTwinBatch, requireKnownOutcome, requireNoRival } from "./twins.ts";
+import { markUnseen, requireNoneUnseen, type Waits } from "./unseen.ts";
 
 export interface Admission {
-  record: BatchRecord;
+  record: RequestRecord;
+  snapshot: Snapshot;
   isNew: boolean;
   replayed: Batch["replayed"];
 }
 
-const deadlineOf = (header: BatchHeader, now: number) =>
-  Math.round(now + header.timeoutSeconds * SECOND);
+type Repeat = { repeats: BatchRow; taskOrder: RequestRecord["taskOrder"] };
 
-/** Work that was accepted must not be starved by new work. */
-function requireRoom({ db, activeBatchLimit }: Context): void {
-  const active = db.value<number>(
-    `SELECT count(*) FROM batches WHERE ${UNFINISHED} AND state = 'in_progress'`,
-  );
-  if ((active ?? 0) < activeBatchLimit) return;
-  throw new AvatarsError(
-    "unavailable",
-    `Avatars is at its limit of ${activeBatchLimit} batches in progress, and has not taken this one. Wait a little.`,
-  );
-}
+/** A request is either a new batch, or a repeat of one that exists. */
+export type Judgement = { draft: Draft } | Repeat;
 
-function create(
+/** Says what a request amounts to, or refuses it. It changes nothing. */
+export function judge(
   context: Context,
-  { header, specs, needsPlan }: Draft,
-  fingerprints: string[],
-): number {
-  const { db, now } = context;
-  requireRoom(context);
-  const state = needsPlan ? "planned" : "queued";
-  const pending = Number(needsPlan);
-  const batchSeq = db.insert("batches", {
-    id: header.id,
-    actor: header.actor,
-    header: JSON.stringify(header),
-    state: needsPlan ? "planned" : "in_progress",
-    pending,
-    confirmed: 0,
-    deadline_at: deadlineOf(header, now),
-    offered_at: now,
-  });
-  const tasks = specs.map((spec, index) => {
-    const progress = {
-      revision: 0,
-      earlier: [],
-      current: newAttempt(1, state, context.newSecret(), now),
-    };
-    const seq = db.insert("tasks", {
-      batch_seq: batchSeq,
-      id: spec.id,
-      fingerprint: fingerprints[index] ?? null,
-      admitted_at: now,
-      state,
-      pending,
-      progress: JSON.stringify(progress),
-      spec: JSON.stringify(spec),
-    });
-    for (const { id } of spec.references) {
-      db.run("INSERT INTO task_references VALUES (?, ?)", id, seq);
-    }
-    return { seq, spec };
-  });
-  if (!needsPlan) reserve(context, header, tasks, 1);
-  context.scheduleAlarm();
-  return batchSeq;
-}
-
-/** Reserves a plan's money. The Batch object then starts its tasks. A repeat changes nothing. */
-function confirm(context: Context, batch: BatchRow): BatchRecord {
-  const { db, now } = context;
-  const { header } = batch;
-  if (batch.state !== "planned" || batch.confirmed || now - header.createdAt >= PLAN_LIFE_MS) {
-    return recordOf(context, batch);
+  caller: Actor,
+  request: CheckedRequest,
+  find?: FindReference,
+): Judgement {
+  const record = findRequest(context, requestKey(caller.name, request.request_id));
+  if (record) {
+    requireSameRequest(record, request);
+    return judgeRepeat(context, request, batchRow(context, record.batchId), record.taskOrder);
   }
+  const draft = draftBatch(context, caller.name, request, find);
+  const twin = findTwinBatch(context, draft, request.again);
+  if (twin) return judgeRepeat(context, request, twin.batch, twin.taskOrder);
+  requireKnownOutcome(context, draft, request.again);
+  requireFreeOutputs(context, request, { draft });
+  return { draft };
+}
+
+function judgeRepeat(
+  context: Context,
+  request: CheckedRequest,
+  repeats: BatchRow,
+  taskOrder: Repeat["taskOrder"],
+): Repeat {
+  requireFreeOutputs(context, request, { repeats });
+  requireUndelivered(
+    context,
+    request,
+    repeats,
+    inRequestOrder(taskRows(context, repeats), taskOrder),
+  );
+  return { repeats, taskOrder };
+}
+
+/** Admits a request whose id is new to its Batch object. */
+export function admit(
+  context: Context,
+  caller: Actor,
+  request: CheckedRequest,
+  waits: Waits,
+): Admission {
+  acknowledgeNewTake(context, caller, request);
+  const judgement = judge(context, caller, request);
+  if ("repeats" in judgement) return joinBatch(context, caller, request, judgement);
+  requireNoneUnseen(context, caller, request, waits);
+  const { header, specs } = judgement.draft;
+  return createBatch(context, request, judgement.draft, needsPlan([header.kind], specs));
+}
+
+/** Answers a request whose Batch object holds its record, and has found the two to agree. */
+export function repeat(
+  context: Context,
+  caller: Actor,
+  request: CheckedRequest,
+  record: RequestRecord,
+): Admission {
+  const batch = batchRow(context, record.batchId, caller);
+  return joinBatch(
+    context,
+    caller,
+    request,
+    judgeRepeat(context, request, batch, record.taskOrder),
+  );
+}
+
+export function createBatch(
+  context: Context,
+  request: CheckedRequest,
+  draft: Draft,
+  isPlan: boolean,
+): Admission {
   requireRoom(context);
-  const planned = taskRows(context, batch).filter(
-    ({ progress }) => progress.current.state === "planned",
-  );
-  reserve(context, header, planned, 1);
-  db.run(
-    "UPDATE batches SET confirmed = 1, offered_at = ?, deadline_at = ? WHERE seq = ?",
-    now,
-    deadlineOf(header, now),
-    batch.seq,
-  );
-  context.scheduleAlarm();
-  return recordOf(context, { ...batch, confirmed: 1 });
+  const planSeq = takeFromConfirmedPlan(context, draft.header.actor, request);
+  const mustWait = isPlan && planSeq === null;
+  const batch = insertBatch(context, draft, mustWait ? "planned" : "queued", planSeq);
+  const tasks = taskRows(context, batch);
+  if (!mustWait) {
+    reserve(context, batch.header, tasks, 1);
+    markUnseen(context, batch.seq);
+  }
+  holdOutputs(context, request, tasks);
+  const record = { batchId: batch.header.id, fields: fieldsOf(request), taskOrder: null };
+  indexRequest(context, batch.header.id, record);
+  return { record, snapshot: snapshotOf(context, batch), isNew: true, replayed: null };
 }
 
-export function confirmBatch(context: Context, caller: Actor, id: string): BatchRecord {
-  return confirm(context, batchRow(context, id, caller));
-}
-
-function replay(context: Context, request: CheckedRequest, seq: number): Admission {
-  const batch = batchRow(context, seq);
+/** Makes nothing new, but gives the earlier batch the repeat's files, package and confirmation. */
+export function joinBatch(
+  context: Context,
+  caller: Actor,
+  request: CheckedRequest,
+  { repeats: batch, taskOrder }: Repeat,
+): Admission {
   const { id, requestId } = batch.header;
-  const record = request.confirm === id ? confirm(context, batch) : recordOf(context, batch);
+  const tasks = inRequestOrder(taskRows(context, batch), taskOrder);
+  holdOutputs(context, request, tasks);
+
+  const key = requestKey(caller.name, request.request_id);
+  const record = { batchId: id, fields: fieldsOf(request), taskOrder };
+  if (!findRequest(context, key)) {
+    indexRequest(context, key, record);
+    for (const [index, { seq, spec }] of tasks.entries()) {
+      const label = request.tasks[index]?.label ?? spec.label;
+      const isFiled = request.package === batch.header.package && label === spec.label;
+      if (request.package && !isFiled)
+        addToPackage(context, request.package, label ?? spec.id, seq);
+    }
+  }
+
+  if (takeFromConfirmedPlan(context, caller.name, request) !== null) startPlan(context, batch);
+  else if (request.confirm === id) confirmPlan(context, caller, batch, false);
+  const snapshot = snapshotOf(context, batchRow(context, batch.seq));
   // The confirmation that starts a plan does make something new, so it is no replay.
-  if (record.confirmed && !batch.confirmed) return { record, isNew: false, replayed: null };
-  return {
-    record,
-    isNew: false,
-    replayed: requestId === request.request_id ? "request_id" : "twin",
-  };
+  const isStarted = snapshot.confirmed && !batch.confirmed;
+  const replayed = requestId === request.request_id ? "request_id" : "twin";
+  return { record, snapshot, isNew: false, replayed: isStarted ? null : replayed };
 }
 
-export function admit(context: Context, caller: Actor, request: CheckedRequest): Admission {
-  const id = requestKey(caller, request.request_id);
-  const bound = findBound(context, id, request);
-  if (bound !== undefined) return replay(context, request, bound);
-
-  const draft = draftBatch(context, id, caller.name, request);
-  const fingerprints = draft.specs.map((spec) => fingerprintOf(draft.header, spec));
-  const twin = findTwinBatch(context, fingerprints, request.again);
-  const seq = twin ?? create(context, draft, fingerprints);
-  bind(context, id, request, seq);
-  if (twin !== undefined) return replay(context, request, twin);
-  return { record: recordOf(context, batchRow(context, seq)), isNew: true, replayed: null };
-}
-
-/** The same two checks for a task's next attempt. The Batch object then starts it. */
+/** The twin check and the reservation for a task's next attempt. Its Batch object then starts it. */
 export function admitRetry(context: Context, batchId: string, report: Report): void {
-  const { db, now } = context;
   applyReports(context, batchId, [report]);
   const batch = batchRow(context, batchId);
   const [task] = taskRows(context, batch, report.taskId);
   // The task has moved on since it asked, so its Batch object will not act on this answer.
   if (task?.progress.revision !== report.progress.revision) return;
   const attempt = task.progress.current.number + 1;
-  requireNoRival(context, batch.seq, task);
+  requireNoRival(context, batch, task);
   if (!isReserved(context, task, attempt)) reserve(context, batch.header, [task], attempt);
-  db.run("UPDATE tasks SET guards_until = NULL, admitted_at = ? WHERE seq = ?", now, task.seq);
-  db.run(
-    "UPDATE batches SET deadline_at = ? WHERE seq = ?",
-    deadlineOf(batch.header, now),
-    batch.seq,
+  context.db.run(
+    "UPDATE tasks SET guards_until = NULL, acknowledged_at = NULL, admitted_at = ? WHERE seq = ?",
+    context.now,
+    task.seq,
   );
+  markUnseen(context, batch.seq);
+  restartTimeout(context, batch);
 }

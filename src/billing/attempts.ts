@@ -1,5 +1,5 @@
-// The transition table. An event that a state's row does not list changes nothing, which is what
-// makes repeated, late and out-of-order news harmless.
+// The attempt table: for each state, the events that move an attempt on. An event that a row does
+// not list changes nothing, so repeated, late and out-of-order events are harmless.
 
 import type { Attempt } from "../batch/records.ts";
 import {
@@ -45,6 +45,24 @@ type Row = { [Type in Event["type"]]?: Rule<Event & { type: Type }> };
 /** Repeated throttling must not grow a record without end. */
 const TIMELINE_ENTRIES = 40;
 
+/**
+ * The state that decides what may happen next. Dismissing shows an attempt as `cancelled`, but tells
+ * nothing about its outcome, so it is still treated as what it was before.
+ */
+export function effectiveState({ state, error, timeline }: Attempt): TaskState {
+  return error?.code === "dismissed" ? (timeline.at(-2)?.state ?? "uncertain") : state;
+}
+
+/** Whether the provider may have billed it, with no picture stored and no word that there is none. */
+export const isUnknown = (attempt: Attempt) => isUnresolved(effectiveState(attempt));
+
+/** Whether it was a plan that ended unconfirmed. Nothing can start it. */
+export const wasNeverConfirmed = ({ error }: Attempt) =>
+  error?.code === "declined" || error?.code === "plan_expired";
+
+/** The latest reconciliation of an unknown outcome, if that recovered nothing. */
+export const emptyReconciliationId = (attempt: Attempt) => attempt.while.fruitless;
+
 const failure = (code: string, message: string): Failure => ({ code, message });
 
 const cancelled = (code: string, message: string): Change => ({
@@ -60,8 +78,8 @@ const uncertain = (attempt: Attempt, search: string, now: number): Change => ({
   while: { lookUntil: now + LOOK_AGAIN_MS },
 });
 
-/** Ends an attempt that the provider has doubted for `limitMs`, and until then notes the doubt. */
-function afterDoubt(attempt: Attempt, now: number, limitMs: number, end: Change): Change {
+/** Applies `end` once a fault has lasted `limitMs`. Until then it only notes when the fault began. */
+function afterLasting(attempt: Attempt, now: number, limitMs: number, end: Change): Change {
   const doubtSince = attempt.while.doubtSince ?? now;
   return now - doubtSince >= limitMs ? end : { while: { ...attempt.while, doubtSince } };
 }
@@ -136,8 +154,8 @@ const RETRYABLE = {
 const DISMISSIBLE = {
   ...RETRYABLE,
   cancel: (attempt) => ({
-    ...cancelled("dismissed", `The owner dismissed it while it was ${attempt.state}.`),
-    while: { dismissed: true },
+    ...cancelled("dismissed", `The owner dismissed it while it was ${effectiveState(attempt)}.`),
+    while: { ...attempt.while, retryWanted: undefined, dismissed: true },
   }),
 } satisfies Row;
 
@@ -152,7 +170,7 @@ const TABLE: Record<TaskState, Row> = {
     cancel: withdrawn,
     refused: (_, { failure }) => ({ state: "failed", error: failure }),
     transient_error: (attempt, { reason }, now) =>
-      afterDoubt(attempt, now, UNREACHABLE_MS, {
+      afterLasting(attempt, now, UNREACHABLE_MS, {
         state: "failed",
         error: failure("provider_unreachable", `It was never sent: ${reason}`),
       }),
@@ -179,7 +197,7 @@ const TABLE: Record<TaskState, Row> = {
     ...ASK_TO_CANCEL,
     asked: () => ({ cancel: "asked" }),
     denied: (attempt, _, now) =>
-      afterDoubt(attempt, now, DENIAL_MS, {
+      afterLasting(attempt, now, DENIAL_MS, {
         state: "history_missing",
         error: failure("job_forgotten", "The provider accepted the job, but no longer knows it."),
       }),
@@ -191,7 +209,7 @@ const TABLE: Record<TaskState, Row> = {
   copying: {
     stored: RESULT.stored,
     transient_error: (attempt, { reason }, now) =>
-      afterDoubt(attempt, now, COPY_MS, {
+      afterLasting(attempt, now, COPY_MS, {
         state: "copy_failed",
         error: failure("copy_failed", `The result exists, but could not be copied: ${reason}`),
         while: { lookUntil: now + LOOK_AGAIN_MS },
@@ -201,28 +219,22 @@ const TABLE: Record<TaskState, Row> = {
   history_missing: { ...PROVIDER_EVENTS, ...DISMISSIBLE, erased: undefined },
   copy_failed: { ...RESULT, ...DISMISSIBLE, copy_again: () => ({ state: "copying" }) },
   failed: { ...RESULT, ...RETRYABLE, cancel: () => ({ while: { dismissed: true } }) },
-  cancelled: {
-    ...RESULT,
-    ...RETRYABLE,
-    // After the provider's own "cancelled", word that the job is running is merely late.
-    running: (attempt, { job }) =>
-      attempt.while.dismissed ? { state: "running", job } : undefined,
-  },
+  cancelled: { ...RESULT, ...RETRYABLE },
   succeeded: {},
 };
 
-/** Any state can be reconciled, but only an unresolved one needs the result acknowledged. */
+/** Any state can be reconciled, but only an unknown outcome can then be acknowledged. */
 const EVERY_STATE: Row = {
   reconciled: (attempt, { reconciliation }) => {
-    const isFruitless = isUnresolved(attempt.state) && !reconciliation.recovered;
-    const fruitless = isFruitless ? reconciliation.id : undefined;
+    const isEmpty = isUnknown(attempt) && !reconciliation.recovered;
+    const fruitless = isEmpty ? reconciliation.id : undefined;
     return { reconciliation, while: { ...attempt.while, fruitless } };
   },
 };
 
 /** The attempt after the event: the very same object if nothing changed. */
 export function transition(attempt: Attempt, event: Event, now: number): Attempt {
-  const rule = (TABLE[attempt.state][event.type] ?? EVERY_STATE[event.type]) as
+  const rule = (TABLE[effectiveState(attempt)][event.type] ?? EVERY_STATE[event.type]) as
     | Rule<Event>
     | undefined;
   const change = rule?.(attempt, event, now);

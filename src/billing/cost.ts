@@ -1,4 +1,6 @@
 import type { Attempt, TaskSpec } from "../batch/records.ts";
+// What an attempt costs, or may cost.
+
 import { hasEnded } from "../contract/states.ts";
 
 /** What a task of no known price counts as, in a budget. */
@@ -10,7 +12,7 @@ export interface Cost {
   estimated: boolean;
 }
 
-export function reservationFor(spec: TaskSpec): number {
+function reservationFor(spec: TaskSpec): number {
   return spec.priceUsd ?? UNKNOWN_PRICE_USD;
 }
 
@@ -39,4 +41,9 @@ export function totalUsd(amounts: (number | null)[]): number | null {
   const known = amounts.filter((amount) => amount !== null);
   if (known.length < amounts.length) return null;
   return toUsd(known.reduce((sum, amount) => sum + toNanos(amount), 0));
+}
+
+/** What one attempt at each of these tasks sets aside, in billionths of a dollar. */
+export function totalReservation(specs: TaskSpec[]): number {
+  return specs.reduce((sum, spec) => sum + toNanos(reservationFor(spec)), 0);
 }

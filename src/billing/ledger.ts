@@ -1,25 +1,21 @@
-import {
-  attemptsOf,
-  type BatchHeader,
-  type Cost,
-  costOf,
-  reservationFor,
-  toNanos,
-  toUsd,
-} from "../batch/mod.ts";
-import { type Actor, AvatarsError, dollars, type Spend } from "../contract/mod.ts";
-import { actorNamed, listActors, THE_OWNER } from "../library/actors.ts";
+// An attempt's price is reserved before it is sent, and counts against its actor's daily budget.
+
+import { attemptsOf, type BatchHeader } from "../batch/records.ts";
+import { AvatarsError, dollars } from "../contract/mod.ts";
+import { actorNamed } from "../library/actors.ts";
 import type { TaskRow } from "../library/batches.ts";
 import type { Context } from "../library/context.ts";
-import { DAY, utcDay } from "../time.ts";
+import { utcDay } from "../time.ts";
+import { type Cost, costOf, toNanos, totalReservation, toUsd } from "./cost.ts";
 
-interface Amounts {
+/** In billionths of a dollar. */
+export interface Amounts {
   reserved: number;
   spent: number;
   estimated: number;
 }
 
-/** An attempt's line in the ledger. */
+/** An attempt's row in the ledger. */
 interface Entry extends Amounts {
   task_seq: number;
   attempt: number;
@@ -42,7 +38,7 @@ function entryOf({ db }: Context, task: Pick<TaskRow, "seq">, attempt: number): 
   return db.first<Entry>(query, task.seq, attempt);
 }
 
-/** Sets an entry's amounts, and moves the day's sums by the difference. So it books only once. */
+/** Sets an entry's amounts. The day's sums move by the difference, so a repeat adds nothing. */
 function book({ db }: Context, header: BatchHeader, was: Entry, amounts: Amounts): void {
   const { reserved, spent, estimated } = amounts;
   const line = [was.task_seq, was.attempt, was.day, reserved, spent, estimated];
@@ -61,7 +57,7 @@ function book({ db }: Context, header: BatchHeader, was: Entry, amounts: Amounts
   );
 }
 
-function usedToday({ db, now }: Context, actor: string): Amounts {
+export function usedToday({ db, now }: Context, actor: string): Amounts {
   const sums = db.first<Amounts>(
     `SELECT total(reserved) AS reserved, total(spent) AS spent, total(estimated) AS estimated
      FROM spend WHERE day = ? AND actor = ?`,
@@ -71,7 +67,7 @@ function usedToday({ db, now }: Context, actor: string): Amounts {
   return sums ?? NOTHING;
 }
 
-function requireBudget(context: Context, actor: string, wanted: number): void {
+export function requireBudget(context: Context, actor: string, wanted: number): void {
   const budgetUsd = actorNamed(context, actor).daily_budget_usd;
   if (budgetUsd === null || wanted === 0) return;
   const { reserved, spent } = usedToday(context, actor);
@@ -95,16 +91,15 @@ export function reserve(
   tasks: Pick<TaskRow, "seq" | "spec">[],
   attempt: number,
 ): void {
-  const wanted = tasks.reduce((sum, { spec }) => sum + toNanos(reservationFor(spec)), 0);
-  requireBudget(context, header.actor, wanted);
+  requireBudget(context, header.actor, totalReservation(tasks.map(({ spec }) => spec)));
   for (const { seq, spec } of tasks) {
     const blank = { task_seq: seq, attempt, day: utcDay(context.now), ...NOTHING };
-    book(context, header, blank, { ...NOTHING, reserved: toNanos(reservationFor(spec)) });
+    book(context, header, blank, { ...NOTHING, reserved: totalReservation([spec]) });
   }
 }
 
 /** Brings the ledger into line with a task's progress. */
-export function settle(context: Context, header: BatchHeader, task: TaskRow): void {
+export function updateLedger(context: Context, header: BatchHeader, task: TaskRow): void {
   for (const attempt of attemptsOf(task.progress)) {
     const was = entryOf(context, task, attempt.number);
     const amounts = amountsOf(costOf(task.spec, attempt));
@@ -117,38 +112,4 @@ export function settle(context: Context, header: BatchHeader, task: TaskRow): vo
   if (!unused) return;
   book(context, header, unused, NOTHING);
   context.db.run("DELETE FROM ledger WHERE task_seq = ? AND attempt = ?", task.seq, unused.attempt);
-}
-
-const inDollars = ({ spent, reserved }: Omit<Amounts, "estimated">) => ({
-  spent_usd: toUsd(spent),
-  reserved_usd: toUsd(reserved),
-});
-
-/** An agent sees its own spend; the owner sees everyone's. */
-export function getSpend(context: Context, caller: Actor, days: number): Spend {
-  const isOwner = caller.role === "owner";
-  const rows = context.db.all<Amounts & { day: string; actor: string; model: string }>(
-    "SELECT * FROM spend WHERE day >= ? AND (? OR actor = ?) ORDER BY day DESC, actor, model",
-    utcDay(context.now - (days - 1) * DAY),
-    Number(isOwner),
-    caller.name,
-  );
-  const sum = (key: keyof Amounts) => rows.reduce((total, row) => total + row[key], 0);
-  const agents = () => listActors(context).items.filter(({ revoked_at }) => revoked_at === null);
-  return {
-    ...inDollars({ spent: sum("spent"), reserved: sum("reserved") }),
-    items: rows.map(({ day, actor, model, ...amounts }) => ({
-      day,
-      actor,
-      model,
-      ...inDollars(amounts),
-      estimated_usd: toUsd(amounts.estimated),
-    })),
-    cursor: null,
-    today: (isOwner ? [THE_OWNER, ...agents()] : [caller]).map(({ name, daily_budget_usd }) => ({
-      actor: name,
-      daily_budget_usd,
-      ...inDollars(usedToday(context, name)),
-    })),
-  };
 }

@@ -1,25 +1,41 @@
-// The request-id record: which batch an id stands for, and the body that it came with.
+// An actor's request id stands for one batch, for good. The Batch object named by the two holds that
+// record. The Library's table `requests` has a copy, for an object that has lost or never had its own.
 
 import { AvatarsError, type CheckedRequest } from "../contract/mod.ts";
-import { digest } from "../ids.ts";
-import { batchRow } from "../library/batches.ts";
+import { derivedId, digest } from "../ids.ts";
 import type { Context } from "../library/context.ts";
 
-type Fields = Record<string, string>;
+export interface RequestRecord {
+  /** A new batch's id is the request's key. A twin's is that of the batch that it repeats. */
+  batchId: string;
+  /** A digest of each field of the request, by its path. */
+  fields: Record<string, string>;
+  /** For each task of a twin, its place in the batch. Null if the order is the batch's own. */
+  taskOrder: number[] | null;
+}
 
 const DIGEST_DIGITS = 16;
 
-/** A digest of each field, by its path. `confirm` and `timeout_seconds` are not part of the body. */
-function fieldsOf({
-  request_id,
-  confirm,
-  timeout_seconds,
-  tasks,
-  ...batch
-}: CheckedRequest): Fields {
+/** Names the request's Batch object. */
+export function requestKey(actor: string, requestId: string): string {
+  return derivedId("bat", actor, requestId);
+}
+
+/** Only the fields that say what to make. The others may change between two tries of one request. */
+export function fieldsOf(request: CheckedRequest): RequestRecord["fields"] {
+  const {
+    request_id,
+    confirm,
+    timeout_seconds,
+    acknowledge,
+    besides,
+    look_first,
+    tasks,
+    ...batch
+  } = request;
   const entries = [
     ...Object.entries({ ...batch, "the number of tasks": tasks.length }),
-    ...tasks.flatMap((task, index) =>
+    ...tasks.flatMap(({ output_key, ...task }, index) =>
       Object.entries(task).map(([field, value]) => [`tasks[${index}].${field}`, value] as const),
     ),
   ];
@@ -31,24 +47,15 @@ function fieldsOf({
   );
 }
 
-/** The `seq` of the batch that this id is bound to. Refuses the id if its body has changed. */
-export function findBound(
-  context: Context,
-  key: string,
+export function requireSameRequest(
+  { batchId, fields }: RequestRecord,
   request: CheckedRequest,
-): number | undefined {
-  const bound = context.db.first<{ batch_seq: number; fields: string }>(
-    "SELECT * FROM requests WHERE id = ?",
-    key,
+): void {
+  const given = fieldsOf(request);
+  const differing = Object.keys({ ...fields, ...given }).find(
+    (path) => fields[path] !== given[path],
   );
-  if (!bound) return undefined;
-  const before: Fields = JSON.parse(bound.fields);
-  const after = fieldsOf(request);
-  const differing = Object.keys({ ...before, ...after }).find(
-    (path) => before[path] !== after[path],
-  );
-  if (differing === undefined) return bound.batch_seq;
-  const batchId = batchRow(context, bound.batch_seq).header.id;
+  if (differing === undefined) return;
   throw new AvatarsError(
     "request_conflict",
     `This request id belongs to batch ${batchId}, and ${differing} differs from that request. ` +
@@ -57,11 +64,28 @@ export function findBound(
   );
 }
 
-export function bind(
-  { db }: Context,
-  key: string,
-  request: CheckedRequest,
-  batchSeq: number,
-): void {
-  db.run("INSERT INTO requests VALUES (?, ?, ?)", key, batchSeq, JSON.stringify(fieldsOf(request)));
+export function findRequest({ db }: Context, key: string): RequestRecord | undefined {
+  const row = db.first<{ id: string; fields: string; task_order: string | null }>(
+    `SELECT batches.id, fields, task_order FROM requests JOIN batches ON seq = batch_seq
+     WHERE requests.id = ?`,
+    key,
+  );
+  if (!row) return undefined;
+  const taskOrder = JSON.parse(row.task_order ?? "null");
+  return { batchId: row.id, fields: JSON.parse(row.fields), taskOrder };
+}
+
+export function indexRequest({ db }: Context, key: string, record: RequestRecord): void {
+  db.run(
+    "INSERT INTO requests SELECT ?, seq, ?, ? FROM batches WHERE id = ?",
+    key,
+    JSON.stringify(record.fields),
+    record.taskOrder && JSON.stringify(record.taskOrder),
+    record.batchId,
+  );
+}
+
+/** A batch's tasks in the order in which a request listed them. */
+export function inRequestOrder<Task>(tasks: Task[], order: RequestRecord["taskOrder"]): Task[] {
+  return order?.flatMap((place) => tasks[place] ?? []) ?? tasks;
 }

@@ -1,6 +1,7 @@
 import { CommanderError } from "commander";
+import { firstFew } from "../contract/advice.ts";
 import { AvatarsError, type ErrorCode, type ErrorDetails, messageOf } from "../contract/errors.ts";
-import { isUnresolved } from "../contract/states.ts";
+import type { Action } from "../contract/states.ts";
 import { sentence } from "../text.ts";
 import { note, printJson } from "./print.ts";
 
@@ -22,8 +23,10 @@ const STATUSES: Partial<Record<ErrorCode, number>> = {
   unavailable: 75,
 };
 
+export const statusOfCode = (code: ErrorCode) => STATUSES[code] ?? OTHER_FAILURE;
+
 export function statusOf(error: unknown): number {
-  return (error instanceof AvatarsError && STATUSES[error.code]) || OTHER_FAILURE;
+  return error instanceof AvatarsError ? statusOfCode(error.code) : OTHER_FAILURE;
 }
 
 /** The one status that several failures share, or else that of any other failure. */
@@ -33,21 +36,34 @@ export function statusOfAll(errors: unknown[]): number {
 }
 
 /** The command that takes an error's batch further. */
-function commandFor(code: ErrorCode, { batch, batch_id: id }: ErrorDetails): string | undefined {
-  if (code === "confirmation_required") return `\`avatars confirm ${id}\` starts it too.`;
-  if (!batch || batch.state === "succeeded" || code === "unavailable") return undefined;
-  if (batch.state === "in_progress") return `\`avatars fetch ${id}\` waits for it and saves it.`;
-  return batch.tasks.some((task) => isUnresolved(task.state))
+function commandFor(code: ErrorCode, { batch }: ErrorDetails): string | undefined {
+  if (!batch || code === "unavailable" || code === "download_failed") return undefined;
+  const { id, state, tasks } = batch;
+  const allows = (action: Action) => tasks.some(({ actions }) => actions.includes(action));
+  if (state === "planned")
+    return allows("confirm") ? `\`avatars confirm ${id}\` starts it too.` : undefined;
+  if (state === "in_progress") return `\`avatars fetch ${id}\` waits for it and saves it.`;
+  if (state === "succeeded") {
+    const assets = firstFew(tasks.flatMap(({ asset }) => asset?.id ?? []));
+    return `It made: ${assets} \`avatars fetch ${id} [--image FILE]\` saves it, for free.`;
+  }
+  return allows("reconcile")
     ? `\`avatars reconcile ${id}\` looks for the result, for free.`
     : `\`avatars status ${id}\` shows each task.`;
 }
 
-/** The service words its advice for a JSON request. Here the same is done with flags and commands. */
+/** The service words its advice for a JSON request. Here the same is done with flags. */
+export function withFlags(advice: string): string {
+  return advice
+    .replace(/\b(again|confirm): "(bat_\w+)"( and a request id of its own)?/g, "--$1 $2")
+    .replace(
+      /\bbesides: \[([\w",]+)\]/g,
+      (_, ids: string) => `--besides ${ids.replaceAll('"', "")}`,
+    );
+}
+
 function inOurWords({ code, reason, details }: AvatarsError): AvatarsError {
-  const flagged = reason.replace(
-    /\b(again|confirm): "(bat_\w+)"( and a request id of its own)?/g,
-    "--$1 $2",
-  );
+  const flagged = withFlags(reason);
   const command = commandFor(code, details);
   return new AvatarsError(code, command ? `${flagged} ${command}` : flagged, details);
 }

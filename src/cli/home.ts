@@ -2,6 +2,8 @@
 
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
+
+import { LOCAL_AGENT } from "../contract/names.ts";
 import { readPrivate, writePrivate } from "./private-files.ts";
 
 export interface Settings {
@@ -46,4 +48,20 @@ export function saveToken(url: string, actor: string, token: string): Promise<vo
 /** Makes this the service that later commands use. */
 export function useService(url: string, tokens: Record<string, string>): Promise<void> {
   return save(url, tokens, { url });
+}
+
+/** Moves the agents' tokens of a local service that is back on another port. Gives its old addresses. */
+export async function moveLocalService(url: string, cliToken: string): Promise<string[]> {
+  const settings = await readSettings();
+  const { tokens } = settings;
+  const old = Object.keys(tokens).filter(
+    (key) =>
+      key !== url && key.startsWith("http://127.0.0.1:") && tokens[key]?.[LOCAL_AGENT] === cliToken,
+  );
+  for (const key of old) {
+    tokens[url] = { ...tokens[url], ...tokens[key] };
+    delete tokens[key];
+  }
+  if (old.length > 0) await writePrivate(homePath("settings.json"), settings);
+  return old;
 }

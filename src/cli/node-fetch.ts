@@ -10,8 +10,16 @@ export function nodeFetch(silenceMs?: number): Fetch {
     const { request } = await (url.startsWith("https:")
       ? import("node:https")
       : import("node:http"));
+    signal?.throwIfAborted();
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      const outgoing = request(url, { method, headers, signal }, resolve).on("error", reject);
+      const outgoing = request(url, { method, headers }, resolve).on("error", reject);
+      // Given the signal itself, Node may fail a socket that nothing listens to, and crash.
+      const abort = () => {
+        reject(signal.reason);
+        outgoing.destroy();
+      };
+      signal?.addEventListener("abort", abort);
+      outgoing.on("close", () => signal?.removeEventListener("abort", abort));
       const giveUp = () =>
         outgoing.destroy(new DOMException("it gave no answer in time", "TimeoutError"));
       if (silenceMs) outgoing.setTimeout(silenceMs, giveUp);
@@ -19,6 +27,7 @@ export function nodeFetch(silenceMs?: number): Fetch {
     });
     return {
       status: response.statusCode ?? 0,
+      body: response,
       arrayBuffer: async () => new Uint8Array(await buffer(response)).buffer,
     };
   };

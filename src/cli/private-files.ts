@@ -1,4 +1,4 @@
-// Small JSON files that only their user may read: tokens, intents and receipts.
+// Small JSON files that only their user may read: tokens, kept requests and receipts.
 
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";

@@ -1,7 +1,7 @@
 import { constants } from "node:os";
-import { replayNotice } from "../contract/advice.ts";
 import type { Batch } from "../contract/mod.ts";
 import { SECOND } from "../time.ts";
+import { withFlags } from "./exit.ts";
 import { note, showProgress } from "./print.ts";
 
 function tally({ tasks }: Batch): string {
@@ -13,7 +13,7 @@ function tally({ tasks }: Batch): string {
 }
 
 /** Whoever stops a wait must not take that for a cancel, and ask again in other words. */
-function sayFarewell(signal: NodeJS.Signals): never {
+function explainAndExit(signal: NodeJS.Signals): never {
   note(
     "Stopped waiting. What was sent carries on, and may be charged: do not resubmit. Run the same " +
       "command again to save it, or `avatars cancel BATCH` to stop it.",
@@ -24,14 +24,12 @@ function sayFarewell(signal: NodeJS.Signals): never {
 /** Prints the batch id as soon as there is one, and on a terminal keeps one line of progress. */
 export function progressPrinter(): (batch: Batch) => void {
   for (const signal of ["SIGINT", "SIGTERM"]) {
-    process.off(signal, sayFarewell).on(signal, sayFarewell);
+    process.off(signal, explainAndExit).on(signal, explainAndExit);
   }
   const startedAt = Date.now();
   let isFirst = true;
   return (batch) => {
-    if (isFirst && batch.replayed && batch.state !== "planned") {
-      note(replayNotice(batch, `--again ${batch.id}`));
-    }
+    if (isFirst && batch.notice) note(withFlags(batch.notice));
     if (isFirst) note(`Batch ${batch.id}`);
     isFirst = false;
     const seconds = Math.round((Date.now() - startedAt) / SECOND);

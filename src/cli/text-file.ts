@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { sep } from "node:path";
 import { AvatarsError, messageOf } from "../contract/errors.ts";
 
 export function isMissing(error: unknown): boolean {
@@ -6,7 +7,9 @@ export function isMissing(error: unknown): boolean {
 }
 
 export function unreadable(path: string, error: unknown): AvatarsError {
-  const cause = isMissing(error) ? "there is no such file" : messageOf(error);
+  const hint =
+    sep === "/" && path.includes("\\") ? ", and here a backslash divides no folders" : "";
+  const cause = isMissing(error) ? `there is no such file${hint}` : messageOf(error);
   return new AvatarsError("invalid_request", `Cannot read ${path}: ${cause}. Check the path.`);
 }
 

@@ -5,11 +5,11 @@ export function actorsOver(transport: Transport) {
   return {
     list: () => transport.json<Page<Actor>>("GET", "/internal/actors"),
     create: (json: NewActor) =>
-      transport.json<ActorWithToken>("POST", "/internal/actors", { json }),
+      transport.once<ActorWithToken>("POST", "/internal/actors", { json }),
     change: (name: string, json: ActorChange) =>
       transport.json<Actor>("PATCH", path`/internal/actors/${name}`, { json }),
     rotateToken: (name: string) =>
-      transport.json<ActorWithToken>("POST", path`/internal/actors/${name}/token`),
+      transport.once<ActorWithToken>("POST", path`/internal/actors/${name}/token`),
     revoke: (name: string) => transport.json<Actor>("DELETE", path`/internal/actors/${name}`),
   };
 }

@@ -1,10 +1,10 @@
+import { uint8ArrayToHex } from "uint8array-extras";
 import type { Format } from "../contract/formats.ts";
 import type { Asset, AssetQuery, Deletion, Lineage, Page, UploadQuery } from "../contract/mod.ts";
 import { type AbortOption, type Bytes, path, type Transport } from "./transport.ts";
 
 async function sha256Of(bytes: Bytes): Promise<string> {
-  const hash = new Uint8Array(await crypto.subtle.digest("SHA-256", bytes));
-  return Array.from(hash, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return uint8ArrayToHex(new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)));
 }
 
 export class Assets {
@@ -41,7 +41,7 @@ export class Assets {
   ): Promise<Bytes> {
     return this.#transport.download(
       path`/internal/assets/${id}/original`,
-      options,
+      { ...options, ...this.#transport.ticketFor(id) },
       async (bytes) => {
         if ((await sha256Of(bytes)) !== sha256) {
           throw new Error("the download was damaged on its way");
@@ -55,24 +55,29 @@ export class Assets {
     query: { w?: number; format?: Format } = {},
     options?: AbortOption,
   ): Promise<Bytes> {
-    return this.#transport.download(path`/internal/assets/${id}/preview`, { ...options, query });
+    return this.#transport.download(path`/internal/assets/${id}/preview`, {
+      ...options,
+      ...this.#transport.ticketFor(id),
+      query,
+    });
   }
 
   /** A full-size copy, upright and without metadata. The library still knows it as this asset's. */
   convert(id: string, format?: Format, options?: AbortOption): Promise<Bytes> {
     return this.#transport.download(path`/internal/assets/${id}/converted`, {
       ...options,
+      ...this.#transport.ticketFor(id),
       query: { format },
     });
   }
 
   protect(id: string, isProtected = true): Promise<Asset> {
-    return this.#transport.json("PUT", path`/internal/assets/${id}/protection`, {
+    return this.#transport.once("PUT", path`/internal/assets/${id}/protection`, {
       json: { protected: isProtected },
     });
   }
 
   delete(id: string, query: { descendants?: boolean } = {}): Promise<Deletion> {
-    return this.#transport.json("DELETE", path`/internal/assets/${id}`, { query });
+    return this.#transport.once("DELETE", path`/internal/assets/${id}`, { query });
   }
 }

@@ -1,18 +1,22 @@
-import { interrupted, nextStep } from "../contract/advice.ts";
+import { interrupted } from "../contract/advice.ts";
 import { AvatarsError } from "../contract/errors.ts";
 import { DEFAULTS } from "../contract/limits.ts";
 import type {
   Batch,
   BatchQuery,
+  BatchReconciled,
   BatchRequest,
+  BatchRetried,
+  BatchRetryRequest,
+  JointRequest,
   Page,
+  Quote,
+  Receipt,
   Reconciled,
   RetryRequest,
-  Task,
-  TaskState,
+  WaitQuery,
 } from "../contract/mod.ts";
-import { isUnresolved, needsAttention } from "../contract/states.ts";
-import { SECOND } from "../time.ts";
+import { SECOND, systemClock } from "../time.ts";
 import { type AbortOption, path, type RequestOptions, type Transport } from "./transport.ts";
 
 export interface WaitOption extends AbortOption {
@@ -20,37 +24,40 @@ export interface WaitOption extends AbortOption {
   wait?: number;
 }
 
-export interface FollowOptions extends AbortOption {
+interface SeenOption {
+  /** When a batch's ending counts as seen: by default, as soon as it is in an answer. */
+  seen?: WaitQuery["seen"];
+}
+
+type BatchOptions = WaitOption & SeenOption;
+
+export interface FollowOptions extends AbortOption, SeenOption {
   /** When to stop waiting: 960 by default. The batch itself carries on. */
   timeoutSeconds?: number;
   /** Called as soon as the batch has an id, and then every few seconds. */
   onProgress?: (batch: Batch) => void | Promise<void>;
 }
 
-/** Proxies cut a longer silence. */
-const LONG_WAIT_SECONDS = 30;
-const PROGRESS_SECONDS = 2;
-
 /** An accepted batch is worth waiting out a restart or a deploy for. */
 const RESTART_MS = 20 * SECOND;
+const RECONNECT_MS = 200;
 
 /** How long past its timeout a caller waits for the answer that is then due. */
-const GRACE_MS = 5 * SECOND;
+const GRACE_MS = 10 * SECOND;
 
-export type Finding = Omit<Reconciled, "batch"> & { task_id: string; attempt: number };
+const batchPath = (id: string) => path`/internal/batches/${id}`;
+const taskPath = (id: string, task: string) => path`/internal/batches/${id}/tasks/${task}`;
 
-/** The named task, or else those whose state fits. */
-function pickTasks(
-  batch: Batch,
-  taskId: string | undefined,
-  fits: (state: TaskState) => boolean,
-): Task[] {
-  const tasks = batch.tasks.filter((task) => (taskId ? task.id === taskId : fits(task.state)));
-  if (tasks.length > 0 || !taskId) return tasks;
-  throw new AvatarsError(
-    "not_found",
-    `Batch ${batch.id} has no such task. Read the batch for its task ids.`,
-  );
+const withId = (request: BatchRequest) => ({
+  ...request,
+  request_id: request.request_id ?? crypto.randomUUID(),
+});
+
+/** A later read knows neither that the first answer was a replay, nor the order that it asked for. */
+function continuing(first: Batch, read: Batch): Batch {
+  const { replayed, notice } = first;
+  const tasks = first.tasks.flatMap(({ id }) => read.tasks.find((task) => task.id === id) ?? []);
+  return { ...read, tasks, replayed, notice, next: notice ? `${notice} ${read.next}` : read.next };
 }
 
 export class Batches {
@@ -61,143 +68,147 @@ export class Batches {
   }
 
   /** Sends a request once. A plan is thrown as `confirmation_required`. */
-  submit(request: BatchRequest, options?: WaitOption): Promise<Batch> {
-    const json = { ...request, request_id: request.request_id ?? crypto.randomUUID() };
+  submit(request: BatchRequest, options?: BatchOptions): Promise<Batch> {
+    const json = withId(request);
     return this.#call<Batch>("POST", "/internal/batches", { ...options, json }).catch((error) => {
       throw error instanceof AvatarsError ? error.about(json) : error;
     });
   }
 
-  get(id: string, options?: WaitOption): Promise<Batch> {
-    return this.#call("GET", path`/internal/batches/${id}`, options);
+  /** What these requests would cost together. Nothing is stored or sent. */
+  quote(requests: BatchRequest[]): Promise<Quote> {
+    return this.#transport.json("POST", "/internal/quotes", { json: { requests } });
+  }
+
+  /** Throws the one plan that these requests need together. If it returns, send each of them. */
+  async planJointly(json: JointRequest): Promise<void> {
+    await this.#transport.json("POST", "/internal/plans", { json });
+  }
+
+  get(id: string, options?: BatchOptions): Promise<Batch> {
+    return this.#call("GET", batchPath(id), options);
   }
 
   list(query: Partial<BatchQuery> = {}, options?: AbortOption): Promise<Page<Batch>> {
     return this.#transport.json("GET", "/internal/batches", { ...options, query });
   }
 
-  confirm(id: string, options?: WaitOption): Promise<Batch> {
-    return this.#call("POST", path`/internal/batches/${id}/confirm`, options);
+  /** Starts a plan. If this caller may not, the plan is thrown as `confirmation_required`. */
+  confirm(
+    id: string,
+    { in_dialog, ...options }: BatchOptions & { in_dialog?: boolean } = {},
+  ): Promise<Batch> {
+    return this.#call("POST", `${batchPath(id)}/confirm`, { ...options, json: { in_dialog } });
+  }
+
+  /** To be called before a host's dialog about a plan. After it, only a yes there is `in_dialog`. */
+  async noteDialog(id: string): Promise<void> {
+    await this.#transport.json("POST", `${batchPath(id)}/dialog`);
   }
 
   /** Cancels one task, or every task. */
   cancel(id: string, task?: string, options?: WaitOption): Promise<Batch> {
-    const target = task
-      ? path`/internal/batches/${id}/tasks/${task}`
-      : path`/internal/batches/${id}`;
-    return this.#call("POST", `${target}/cancel`, options);
+    return this.#call("POST", `${task ? taskPath(id, task) : batchPath(id)}/cancel`, options);
   }
 
   reconcile(id: string, task: string, options?: WaitOption): Promise<Reconciled> {
-    return this.#call("POST", path`/internal/batches/${id}/tasks/${task}/reconcile`, options);
+    return this.#call("POST", `${taskPath(id, task)}/reconcile`, options);
+  }
+
+  /** Reconciles one task, or else every task with an unknown outcome. */
+  reconcileAll(id: string, task_id?: string, options?: BatchOptions): Promise<BatchReconciled> {
+    return this.#call("POST", `${batchPath(id)}/reconcile`, { ...options, json: { task_id } });
   }
 
   retry(id: string, task: string, json: RetryRequest, options?: WaitOption): Promise<Batch> {
-    return this.#call("POST", path`/internal/batches/${id}/tasks/${task}/retry`, {
-      ...options,
-      json,
-    });
+    return this.#call("POST", `${taskPath(id, task)}/retry`, { ...options, json });
   }
 
-  /** Reconciles one task, or else every task whose outcome is unresolved. */
-  async reconcileAll(
-    before: Batch,
-    taskId?: string,
-  ): Promise<{ batch: Batch; findings: Finding[] }> {
-    let batch = before;
-    const findings: Finding[] = [];
-    for (const { id, attempt } of pickTasks(before, taskId, isUnresolved)) {
-      const { batch: after, ...found } = await this.reconcile(batch.id, id);
-      findings.push({ task_id: id, attempt, ...found });
-      batch = after;
-    }
-    return { batch, findings };
+  /** Retries several tasks: by default, all that need attention. A refusal is one task's outcome. */
+  retryAll(
+    id: string,
+    json: BatchRetryRequest = {},
+    options?: BatchOptions,
+  ): Promise<BatchRetried> {
+    return this.#call("POST", `${batchPath(id)}/retry`, { ...options, json });
   }
 
-  /** Retries one task, or else every task that needs attention. `attempt` is by default the first. */
-  async retryAll(
-    before: Batch,
-    taskId?: string,
-    { attempt, acknowledge }: Partial<RetryRequest> = {},
-  ): Promise<Batch> {
-    let batch = before;
-    const tasks = pickTasks(before, taskId, needsAttention);
-    // Were the default the last attempt, a blind repeat of this call would replace the one it began.
-    const retried = tasks.find((task) => task.attempt > 1 && needsAttention(task.state));
-    if (retried && attempt === undefined) {
-      throw new AvatarsError(
-        "invalid_request",
-        `Task ${retried.id} has been retried already, and is ${retried.state}. To replace that attempt too, give attempt ${retried.attempt}.`,
-        { batch_id: batch.id },
-      );
-    }
-    for (const task of tasks) {
-      batch = await this.retry(batch.id, task.id, { attempt: attempt ?? 1, acknowledge });
-    }
-    return batch;
+  /** Ends a wait with `seen: "on_receipt"`, and frees the output keys of what was saved. */
+  async sendReceipt(batch: Pick<Batch, "id" | "tasks">, json: Receipt): Promise<void> {
+    const ticket = this.#transport.ticketFor(batch.id);
+    for (const id of ticketedIds(batch)) this.#transport.tickets.delete(id);
+    await this.#transport.json("POST", `${batchPath(batch.id)}/receipt`, { ...ticket, json });
   }
 
   /** Submits, and follows the batch until nothing is in progress or the time is up. */
   run(request: BatchRequest, options: FollowOptions = {}): Promise<Batch> {
     const timeoutSeconds = options.timeoutSeconds ?? request.timeout_seconds;
-    // One id for every try, and for the error if none gets through.
-    const named = { ...request, request_id: request.request_id ?? crypto.randomUUID() };
-    return this.#follow(
-      (first) => this.submit(named, first),
-      { ...options, timeoutSeconds },
-      named,
-    );
+    const json = withId(request);
+    const first = { method: "POST", route: "/internal/batches", json };
+    return this.#follow(first, { ...options, timeoutSeconds }).catch((error) => {
+      throw error instanceof AvatarsError ? error.about(json) : error;
+    });
   }
 
   /** Follows a batch until nothing is in progress or the time is up. */
   follow(id: string, options: FollowOptions = {}): Promise<Batch> {
-    return this.#follow((first) => this.get(id, first), options, { batch_id: id });
+    return this.#follow({ method: "GET", route: batchPath(id) }, options);
   }
 
+  /** One streamed answer lasts the whole wait. If it breaks off, the batch is read in another. */
   async #follow(
-    begin: (options: WaitOption) => Promise<Batch>,
-    { timeoutSeconds = DEFAULTS.timeoutSeconds, onProgress, signal: stop }: FollowOptions,
-    ids: { batch_id?: string; request_id?: string },
+    first: { method: string; route: string; json?: unknown },
+    { timeoutSeconds = DEFAULTS.timeoutSeconds, onProgress, seen, signal: stop }: FollowOptions,
   ): Promise<Batch> {
     const deadline = Date.now() + timeoutSeconds * SECOND;
     const overdue = AbortSignal.timeout(Math.ceil(timeoutSeconds * SECOND) + GRACE_MS);
     const signal = stop ? AbortSignal.any([stop, overdue]) : overdue;
-    const waitFor = (seconds: number) =>
-      Math.max(0, Math.min(seconds, (deadline - Date.now()) / SECOND));
-
-    let batch = await begin({ signal, wait: waitFor(onProgress ? 0 : PROGRESS_SECONDS) }).catch(
-      (error) => {
-        throw overdue.aborted
-          ? this.#transport.unreachable("it gave no answer in time").about(ids)
-          : error;
-      },
-    );
-    const { id, replayed } = batch;
-    await onProgress?.(batch);
-    while (batch.state === "in_progress" && Date.now() < deadline) {
-      const wait = waitFor(onProgress ? PROGRESS_SECONDS : LONG_WAIT_SECONDS);
+    let batch: Batch | undefined;
+    let toldAt = 0;
+    let isOver = false;
+    for (;;) {
+      const before = batch;
+      const { method, route, json } = before
+        ? { method: "GET", route: batchPath(before.id), json: undefined }
+        : first;
+      const query = { wait: Math.max(0, (deadline - Date.now()) / SECOND), seen };
+      const options = { json, query, signal, patienceMs: before && RESTART_MS };
       try {
-        const read = await this.#call<Batch>("GET", path`/internal/batches/${id}`, {
-          signal,
-          wait,
-          patienceMs: RESTART_MS,
-        });
-        // Only the first answer knows that this was a replay, and that must not be lost.
-        batch = { ...read, replayed, next: nextStep({ ...read, replayed }) };
+        for await (const { name, data } of this.#transport.events(method, route, options)) {
+          const event = data as { batch: Batch; ticket?: string } | undefined;
+          if (event) batch = before ? continuing(before, event.batch) : event.batch;
+          // Heartbeats come in bursts when the service is testing the connection.
+          if (!batch || (!event && Date.now() - toldAt < SECOND)) continue;
+          toldAt = Date.now();
+          if (event?.ticket) this.#keepTicket(batch, event.ticket);
+          await onProgress?.(batch);
+          isOver = name === "result";
+        }
+        // The stream is read to its end, which leaves the connection fit for the next call.
+        if (batch && isOver) return batch;
       } catch (error) {
-        if (overdue.aborted) break;
-        throw error instanceof AvatarsError ? interrupted(batch, error) : error;
+        if (overdue.aborted && batch) return batch;
+        if (overdue.aborted) throw this.#transport.unreachable("it gave no answer in time");
+        throw before && error instanceof AvatarsError ? interrupted(before, error) : error;
       }
-      await onProgress?.(batch);
+      await systemClock.sleep(RECONNECT_MS, signal);
     }
-    return batch;
+  }
+
+  #keepTicket(batch: Batch, ticket: string): void {
+    for (const id of ticketedIds(batch)) this.#transport.tickets.set(id, ticket);
   }
 
   #call<Answer>(
     method: string,
     route: string,
-    { wait, ...call }: WaitOption & RequestOptions = {},
+    { wait, seen, ...options }: BatchOptions & RequestOptions = {},
   ): Promise<Answer> {
-    return this.#transport.json(method, route, { ...call, query: { wait } });
+    return this.#transport.json(method, route, { ...options, query: { wait, seen } });
   }
 }
+
+const ticketedIds = ({ id, tasks }: Pick<Batch, "id" | "tasks">) => [
+  id,
+  ...tasks.flatMap(({ asset }) => asset?.id ?? []),
+];

@@ -45,7 +45,7 @@ export function publicationsOver(transport: Transport) {
     get: (soul: string, name: string) => transport.json<Publication>("GET", at(soul, name)),
     put: (soul: string, name: string, json: PublicationChange) =>
       transport.json<Publication>("PUT", at(soul, name), { json }),
-    delete: (soul: string, name: string) => transport.json<Publication>("DELETE", at(soul, name)),
+    delete: (soul: string, name: string) => transport.once<Publication>("DELETE", at(soul, name)),
     versions: (soul: string, name: string, query: Partial<PageQuery> = {}) =>
       transport.json<Page<Publication>>("GET", `${at(soul, name)}/versions`, { query }),
     rollBack: (soul: string, name: string, version: number) =>

@@ -1,5 +1,6 @@
 export { AvatarsError, type ErrorCode } from "../contract/errors.ts";
 export type {
+  Action,
   Actor,
   Asset,
   Attempt,
@@ -14,7 +15,9 @@ export type {
   Page,
   Plan,
   Publication,
+  Quote,
   Reconciled,
+  RetryOutcome,
   Soul,
   Spend,
   Task,

@@ -3,7 +3,9 @@ import { LIMITS } from "../contract/limits.ts";
 import type { BatchRequest, TaskRequest } from "../contract/mod.ts";
 
 /** One prompt and what to make of it: how the CLI, the tools and the studio ask. */
-export interface Order extends Omit<BatchRequest, "tasks">, Omit<TaskRequest, "label"> {
+export interface Order
+  extends Omit<BatchRequest, "tasks">,
+    Omit<TaskRequest, "label" | "output_key"> {
   /** One task for each. */
   labels?: string[];
   /** How many variations, of each label if there are any. */

@@ -1,25 +1,10 @@
-// The sentences that tell a reader what to do about a batch, shared by every surface.
+// Wording that every surface shares. What to do about a batch is the server's to say, in `next`.
 
-import type { Batch, Plan, Task } from "./batches.ts";
+import type { Batch, Plan, RetryOutcome } from "./batches.ts";
 import { AvatarsError, messageOf } from "./errors.ts";
-import {
-  type Charge,
-  hasEnded,
-  isUnresolved,
-  needsAttention,
-  wasNeverConfirmed,
-} from "./states.ts";
-
-type Described = Omit<Batch, "next">;
 
 /** A hundred failures must not flood a model's context. */
 const TASKS_NAMED = 3;
-
-const MONEY: Record<Charge, string> = {
-  none: "nothing was charged",
-  possible: "it may have been charged",
-  certain: "it was charged",
-};
 
 export function dollars(amount: number): string {
   return `$${amount.toFixed(4).replace(/0{1,2}$/, "")}`;
@@ -40,71 +25,35 @@ export function planSummary({ model, tasks, cost_usd }: Plan): string {
   return `${counted(tasks, "task")} on ${model} ${price}`;
 }
 
-function trouble(task: Task): string {
-  const error = task.error ? `: ${task.error.message.replace(/[.\s]+$/, "")}` : "";
-  return `Task ${task.id} is ${task.state} (attempt ${task.attempt}; ${MONEY[task.charge]})${error}.`;
+const RETRY_OUTCOMES: Record<RetryOutcome["outcome"], string> = {
+  started: "a new attempt was started, and may be charged.",
+  copying: "its result is being copied again, for free.",
+  unchanged: "nothing was started, since that attempt needs no retry.",
+  refused: "not retried.",
+};
+
+/** A sentence or two for each task, with the paid ones first. */
+export function retrySummary(items: RetryOutcome[]): string[] {
+  const isPaid = ({ outcome }: RetryOutcome) => Number(outcome === "started");
+  return items
+    .toSorted((a, b) => isPaid(b) - isPaid(a))
+    .map(({ task_id, outcome, error }) =>
+      [`Task ${task_id}:`, RETRY_OUTCOMES[outcome], error?.reason].filter(Boolean).join(" "),
+    );
 }
 
-function remedy(troubled: Task[]): string {
-  // Dismissing a task does not settle what became of it.
-  if (troubled.some(({ state, error }) => isUnresolved(state) || error?.code === "dismissed")) {
-    return "Review or reconcile this batch; do not resubmit.";
-  }
-  const review = "Review this batch (there is nothing to reconcile)";
-  return troubled.every(({ error }) => wasNeverConfirmed(error))
-    ? `${review}; do not resubmit unless the user wants a new plan, which takes a new request id.`
-    : `${review}, and retry a task if its cause is gone; do not resubmit it unchanged.`;
+/** The error of a retry that set nothing going. Only then is it true that nothing was charged. */
+export function retryRefusal(items: RetryOutcome[], batch: Batch): AvatarsError | undefined {
+  const refusals = items.flatMap(({ error }) => error ?? []);
+  const isAnyGoing = items.some(({ outcome }) => outcome === "started" || outcome === "copying");
+  if (!refusals[0] || isAnyGoing) return undefined;
+  const reason = firstFew(refusals.map((refusal) => refusal.reason));
+  return new AvatarsError(refusals[0].code, reason, detailsOf(batch));
 }
 
-function attention(batch: Described): string {
-  const troubled = batch.tasks.filter((task) => needsAttention(task.state));
-  return (
-    `Batch ${batch.id} is in state needs_attention. ${firstFew(troubled.map(trouble))} ` +
-    `${remedy(troubled)} Report the batch id to the user: ${batch.studio_url}`
-  );
-}
-
-function success({ id, tasks }: Described): string {
-  const deleted = tasks.filter(({ asset }) => asset?.deleted_at);
-  const notes = deleted.map((task) => `The owner has deleted the asset of task ${task.id}.`);
-  const free = "asset can be fetched any number of times for free.";
-  if (deleted.length === 0) return `Batch ${id} succeeded. Each task's ${free}`;
-  const rest = deleted.length < tasks.length ? ` Every other ${free}` : "";
-  return `Batch ${id} succeeded. ${firstFew(notes)} Ask the user before making it again.${rest}`;
-}
-
-function standing(batch: Described): string {
-  const { id, studio_url } = batch;
-  switch (batch.state) {
-    case "planned":
-      return (
-        `Batch ${id} is a plan: ${planSummary(batch.plan)}. If the user agrees, send the same ` +
-        `request again with confirm: "${id}", or confirm it at ${studio_url}`
-      );
-    case "in_progress":
-      return (
-        `Batch ${id} is in_progress and may be charged. It continues on the server: ` +
-        `inspect it instead of resubmitting. ${studio_url}`
-      );
-    case "needs_attention":
-      return attention(batch);
-    case "succeeded":
-      return success(batch);
-  }
-}
-
-/** What a replay must say before anything else. */
-export function replayNotice(batch: Pick<Batch, "id" | "tasks">, again: string): string {
-  const when = batch.tasks.every(({ state }) => hasEnded(state)) ? "" : " once it has ended,";
-  return (
-    `Nothing new was made or charged: this repeats batch ${batch.id}. ` +
-    `For a deliberate new take,${when} repeat the call with ${again}.`
-  );
-}
-
-export function nextStep(batch: Described): string {
-  if (!batch.replayed || batch.state === "planned") return standing(batch);
-  return `${replayNotice(batch, `again: "${batch.id}" and a request id of its own`)} ${standing(batch)}`;
+/** For a caller who has been given the notice of a replay already. */
+export function withoutNotice(batch: Batch): Batch {
+  return { ...batch, notice: null, next: batch.next.slice(batch.notice?.length).trimStart() };
 }
 
 function detailsOf(batch: Batch) {
@@ -135,5 +84,9 @@ export function undelivered(batch: Batch, cause: unknown): AvatarsError {
 
 /** The service was lost, or refused, while a caller was waiting for an accepted batch. */
 export function interrupted(batch: Batch, { code, reason }: AvatarsError): AvatarsError {
-  return new AvatarsError(code, `${reason} When last seen: ${standing(batch)}`, detailsOf(batch));
+  return new AvatarsError(
+    code,
+    `${reason} When last seen: ${withoutNotice(batch).next}`,
+    detailsOf(batch),
+  );
 }

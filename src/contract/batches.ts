@@ -12,8 +12,8 @@ import {
   Timestamp,
   text,
 } from "./fields.ts";
-import { LIMITS } from "./limits.ts";
-import { BATCH_STATES, CHARGES, TASK_STATES } from "./states.ts";
+import { DEFAULTS, LIMITS } from "./limits.ts";
+import { ACTIONS, BATCH_STATES, CHARGES, TASK_STATES } from "./states.ts";
 
 const QUALITIES = ["low", "normal", "medium", "high", "2k", "4k"] as const;
 
@@ -62,12 +62,34 @@ export const ModelId = z
   .max(300)
   .regex(/^[a-z][a-z-]*(\/@?\w[\w.:-]*)+$/i, "must be provider/name, such as sketch/portrait");
 
+const OutputKey = text(LIMITS.requestIdCharacters)
+  .min(1)
+  .describe("Any text that stands for the file that the result will be saved to.");
+
+const ReconciliationId = z.string().max(100);
+
 export const TaskRequest = Settings.extend({
   prompt: Prompt,
   label: Label.optional(),
   references: z.array(AssetId).max(LIMITS.referencesPerTask).optional(),
+  output_key: OutputKey.optional(),
 });
 export type TaskRequest = z.input<typeof TaskRequest>;
+
+const areDistinct = (keys: string[]) => new Set(keys).size === keys.length;
+
+/** How a request stands to the caller's other batches. */
+const LookingFirst = {
+  look_first: z
+    .boolean()
+    .optional()
+    .describe("Refuse this request while a batch of yours is unseen. For callers that are models."),
+  besides: z
+    .array(BatchId)
+    .max(LIMITS.besides)
+    .optional()
+    .describe("Batches that this request is a different picture from."),
+};
 
 export const BatchRequest = z
   .strictObject({
@@ -88,10 +110,40 @@ export const BatchRequest = z
     timeout_seconds: z.number().positive().max(LIMITS.timeoutSeconds).optional(),
     again: BatchId.optional().describe("The batch that this is a deliberate new take of."),
     confirm: BatchId.optional().describe("The plan that this request confirms."),
+    acknowledge: z
+      .union([ReconciliationId, z.array(ReconciliationId).max(LIMITS.tasksPerBatch)])
+      .optional()
+      .describe(
+        "Owner only, with `again`: for each unknown outcome, a reconciliation that recovered nothing.",
+      ),
+    ...LookingFirst,
+  })
+  .refine(({ tasks }) => areDistinct(tasks.flatMap(({ output_key }) => output_key ?? [])), {
+    path: ["tasks"],
+    error: "two have the same output. Give each its own",
   })
   .meta({ id: "BatchRequest" });
 export type BatchRequest = z.input<typeof BatchRequest>;
 export type CheckedRequest = z.output<typeof BatchRequest> & { request_id: string };
+
+const jointly = <Request extends z.ZodType>(request: Request) =>
+  z.array(request).min(1).max(LIMITS.jointRequests);
+
+export const QuoteRequest = z.strictObject({
+  requests: jointly(BatchRequest).describe(
+    "A reference that is not uploaded is `ast_` and the first 24 digits of its SHA-256.",
+  ),
+});
+export type QuoteRequest = z.input<typeof QuoteRequest>;
+
+export const JointRequest = z.strictObject({
+  requests: jointly(BatchRequest.safeExtend({ request_id: RequestId })),
+  jobs: z.int().min(1).default(DEFAULTS.jobs).describe("How many run at once, once confirmed."),
+  confirm: BatchRequest.shape.confirm,
+  ...LookingFirst,
+});
+export type JointRequest = z.input<typeof JointRequest>;
+export type CheckedJointRequest = z.output<typeof JointRequest>;
 
 export const Failure = z.object({ code: z.string(), message: z.string() });
 export type Failure = z.infer<typeof Failure>;
@@ -142,6 +194,7 @@ export const Task = z
     price_usd: z.number().nullable().describe("What one attempt is expected to cost."),
     cancel_requested: z.boolean(),
     dismissed: z.boolean().describe("Someone has seen its trouble and set it aside."),
+    actions: z.array(z.enum(ACTIONS)).describe("What you may do with it now."),
     attempts: z.array(Attempt),
   })
   .meta({ id: "Task" });
@@ -151,8 +204,18 @@ export const Plan = z.object({
   model: z.string(),
   tasks: z.int(),
   cost_usd: z.number().nullable().describe("Null if the price is unknown."),
+  other_prompts: z
+    .array(z.string())
+    .optional()
+    .describe("Of a plan for several requests: how the prompts of the first few others begin."),
 });
 export type Plan = z.infer<typeof Plan>;
+
+export const Quote = Plan.omit({ other_prompts: true }).extend({
+  needs_confirmation: z.boolean(),
+  repeated: z.int().describe("Requests that repeat earlier work, and so are not in the price."),
+});
+export type Quote = z.infer<typeof Quote>;
 
 export const Batch = z
   .object({
@@ -170,18 +233,46 @@ export const Batch = z
     created_at: Timestamp,
     studio_url: z.string(),
     tasks: z.array(Task),
+    may_take_again: z
+      .boolean()
+      .describe("Whether `again` may name it now, with no acknowledgement."),
+    notice: z.string().nullable().describe("Of a replay: the sentences that `next` starts with."),
     next: z.string().describe("What to do now."),
   })
   .meta({ id: "Batch" });
 export type Batch = z.infer<typeof Batch>;
 
-export const WaitQuery = z.strictObject({
+export const PlainWaitQuery = z.strictObject({
   wait: z.coerce
     .number()
     .min(0)
     .default(0)
-    .transform((seconds) => Math.min(seconds, LIMITS.waitSeconds))
-    .describe(`Seconds to wait until nothing is in progress, cut to ${LIMITS.waitSeconds}.`),
+    .describe(
+      `Seconds to wait until nothing is in progress. Cut to ${LIMITS.waitSeconds}, unless the answer is streamed.`,
+    ),
+});
+
+export const WaitQuery = PlainWaitQuery.extend({
+  seen: z
+    .enum(["on_answer", "on_receipt", "never"])
+    .default("on_answer")
+    .describe(
+      "When the batch's ending counts as seen. With never, this is no wait of its caller's.",
+    ),
+});
+export type WaitQuery = z.output<typeof WaitQuery>;
+
+export const Receipt = z.strictObject({
+  seen: z.boolean().describe("Whether whoever asked for the batch has been given its ending."),
+  saved: z
+    .array(z.strictObject({ task_id: z.string().max(100), output_key: OutputKey }))
+    .max(LIMITS.tasksPerBatch)
+    .default([]),
+});
+export type Receipt = z.output<typeof Receipt>;
+
+export const Confirmation = z.strictObject({
+  in_dialog: z.boolean().default(false).describe("The user said yes in the host's dialog."),
 });
 
 export const BatchQuery = PageQuery.extend({
@@ -195,19 +286,37 @@ export type BatchQuery = z.output<typeof BatchQuery>;
 
 export const RetryRequest = z.strictObject({
   attempt: z.int().min(1).describe("The attempt to replace, so that a repeat is harmless."),
-  acknowledge: z
-    .string()
-    .max(100)
-    .optional()
-    .describe("Owner only: the id of a reconciliation that recovered nothing."),
+  acknowledge: ReconciliationId.optional().describe(
+    "Owner only: the id of a reconciliation that recovered nothing.",
+  ),
 });
 export type RetryRequest = z.infer<typeof RetryRequest>;
 
-export const Reconciled = Reconciliation.omit({ id: true, at: true }).extend({
-  reconciliation_id: z.string(),
-  batch: Batch,
+const TaskChoice = RetryRequest.partial().extend({ task_id: z.string().max(100) });
+
+export const BatchRetryRequest = RetryRequest.partial().extend({
+  tasks: z
+    .array(TaskChoice)
+    .max(LIMITS.tasksPerBatch)
+    .optional()
+    .describe("By default, all that need attention. The other two fields are their defaults."),
 });
+export type BatchRetryRequest = z.infer<typeof BatchRetryRequest>;
+
+export const Finding = Reconciliation.omit({ id: true, at: true }).extend({
+  task_id: z.string(),
+  attempt: z.int(),
+  reconciliation_id: z.string(),
+});
+export type Finding = z.infer<typeof Finding>;
+
+export const Reconciled = Finding.extend({ batch: Batch });
 export type Reconciled = z.infer<typeof Reconciled>;
+
+export const BatchReconcileRequest = TaskChoice.pick({ task_id: true }).partial();
+
+export const BatchReconciled = z.object({ items: z.array(Finding), batch: Batch });
+export type BatchReconciled = z.infer<typeof BatchReconciled>;
 
 export const Refusal = z
   .object({
@@ -218,6 +327,19 @@ export const Refusal = z
     batch_id: z.string().optional(),
     request_id: z.string().optional(),
     plan: Plan.optional(),
+    batch: Batch.optional().describe("The plan, or the earlier batch that is in the way."),
   })
   .meta({ id: "Refusal" });
 export type Refusal = z.infer<typeof Refusal>;
+
+export const RetryOutcome = z.object({
+  task_id: z.string(),
+  outcome: z
+    .enum(["started", "copying", "unchanged", "refused"])
+    .describe("Only `started` is a new attempt, which may be charged."),
+  error: Refusal.nullable(),
+});
+export type RetryOutcome = z.infer<typeof RetryOutcome>;
+
+export const BatchRetried = z.object({ items: z.array(RetryOutcome), batch: Batch });
+export type BatchRetried = z.infer<typeof BatchRetried>;

@@ -34,7 +34,7 @@ export interface ErrorDetails {
   batch_id?: string;
   request_id?: string;
   plan?: Plan;
-  /** The batch as last seen, when the client has it. */
+  /** The batch as last seen, where there is one that the caller may see. */
   batch?: Batch;
 }
 
@@ -52,8 +52,8 @@ export class AvatarsError extends Error {
     this.details = details;
   }
 
-  static from({ code, reason, batch_id, request_id, plan }: Refusal): AvatarsError {
-    return new AvatarsError(code, reason, { batch_id, request_id, plan });
+  static from({ code, reason, batch_id, request_id, plan, batch }: Refusal): AvatarsError {
+    return new AvatarsError(code, reason, { batch_id, request_id, plan, batch });
   }
 
   get retryable(): boolean {

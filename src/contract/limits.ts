@@ -1,13 +1,18 @@
 export const MEGABYTE = 1024 * 1024;
 
-/** What a caller may send or ask for. docs/limits.md lists these for users. */
+/** What a caller may send or ask for. docs/settings.md lists these for users. */
 export const LIMITS = {
   /** A JSON request body. */
   bodyBytes: 4 * MEGABYTE,
+  /** The body of a route that takes many requests at once. */
+  jointBodyBytes: 16 * MEGABYTE,
   uploadBytes: 50 * MEGABYTE,
   /** The most that Cloudflare Images decodes. */
   uploadPixels: 100_000_000,
   tasksPerBatch: 100,
+  /** Requests that are priced or planned together, such as the entries of a batch file. */
+  jointRequests: 1_000,
+  besides: 200,
   attemptsPerTask: 25,
   /** The longest prompt that any known provider takes. */
   promptCharacters: 32_000,
@@ -21,7 +26,7 @@ export const LIMITS = {
   nameCharacters: 100,
   searchCharacters: 500,
   clipSeconds: 300,
-  /** Hosts and proxies give up on an answer at 60 s. */
+  /** Hosts and proxies give up on a silent answer at 60 s. A streamed one may wait longer. */
   waitSeconds: 45,
   timeoutSeconds: 86_400,
   pageItems: 200,
@@ -33,6 +38,8 @@ export const OWNER_TOKEN_CHARACTERS = 24;
 export const DEFAULTS = {
   port: 8787,
   timeoutSeconds: 960,
+  /** How many requests of a batch file run at once. */
+  jobs: 4,
   pageItems: 50,
   lineageItems: 500,
   /**

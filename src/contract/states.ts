@@ -15,17 +15,26 @@ export type BatchState = (typeof BATCH_STATES)[number];
 export const CHARGES = ["none", "possible", "certain"] as const;
 export type Charge = (typeof CHARGES)[number];
 
+/** What a caller can do with a task. docs/guarantees.md explains each. */
+export const ACTIONS = [
+  "confirm",
+  "ask_user",
+  "reconcile",
+  "retry",
+  "copy",
+  "acknowledge",
+  "cancel",
+] as const;
+export type Action = (typeof ACTIONS)[number];
+
+export const CONFIRMERS = ["user", "owner", "agent"] as const;
+
 const oneOf = (states: readonly TaskState[]) => (state: TaskState) => states.includes(state);
 
 export const isInProgress = oneOf(IN_PROGRESS);
 export const isUnresolved = oneOf(UNRESOLVED);
 export const hasEnded = oneOf(ENDED);
 export const needsAttention = oneOf([...UNRESOLVED, "failed", "cancelled"]);
-
-/** Whether a task's error is that of a plan which ended unconfirmed. Nothing can start that task. */
-export function wasNeverConfirmed(error: { code: string } | null | undefined): boolean {
-  return ["declined", "plan_expired"].includes(error?.code ?? "");
-}
 
 export function batchState(tasks: readonly TaskState[]): BatchState {
   if (tasks.includes("planned")) return "planned";

@@ -8,7 +8,7 @@ export { createEmber } from "./ember.ts";
 export type { EmberEnv } from "./env.ts";
 export { checkProviders } from "./health.ts";
 export type * from "./port.ts";
-export { createQuoter } from "./quoter.ts";
+export { createInputComparer, createQuoter } from "./quoter.ts";
 export { readWebhook } from "./webhooks.ts";
 
 export function rateLimitOf(provider: string): RateLimit {

@@ -14,10 +14,13 @@ const MEGAPIXEL = 1024 * 1024;
 const ANY_REFERENCES = { max_references: LIMITS.referencesPerTask };
 
 const PICTURES: Spec = { aspects: "1:1 16:9 9:16 3:2 2:3 4:3 3:4 5:4 4:5 21:9".split(" ") };
+const SQUARE_PICTURES: Spec = { ...PICTURES, default_aspect: "1:1" };
 const CLIPS: Spec = { kind: "video", aspects: ["16:9", "9:16"], max_references: 1 };
 
+const WIDE_CLIPS: Spec = { ...CLIPS, default_aspect: "16:9" };
+
 const VEO_FAST: Spec = {
-  ...CLIPS,
+  ...WIDE_CLIPS,
   resolutions: { "720p": 0.15, "1080p": 0.15 },
   durations: [4, 6, 8],
 };
@@ -46,15 +49,15 @@ const REPLICATE_ANY: Spec = { ...PICTURES, max_references: 1, reference_field: "
 
 export const REPLICATE_MODELS: Models = {
   listed: {
-    "black-forest-labs/flux-schnell": { ...PICTURES, price_usd: 0.003 },
+    "black-forest-labs/flux-schnell": { ...SQUARE_PICTURES, price_usd: 0.003 },
     "black-forest-labs/flux-kontext-pro": {
-      ...PICTURES,
+      ...SQUARE_PICTURES,
       price_usd: 0.04,
       max_references: 1,
       reference_field: "input_image",
     },
     "google/nano-banana": {
-      ...PICTURES,
+      ...SQUARE_PICTURES,
       price_usd: 0.039,
       max_references: 3,
       reference_field: "image_input",
@@ -96,16 +99,18 @@ export const GEMINI_MODELS: Models = {
   listed: {
     "gemini-nano-banana-2.1": {
       ...GEMINI_PICTURES,
+      ...SQUARE_PICTURES,
       resolutions: { "1K": 0.0336, "2K": 0.0504, "4K": 0.1134 },
       million_tokens_usd: { text_in: 1.5, image_in: 1.5, text_out: 7.5, image_out: 30 },
     },
     "gemini-3-pro-image": {
       ...GEMINI_PICTURES,
+      ...SQUARE_PICTURES,
       resolutions: { "1K": 0.134, "2K": 0.134, "4K": 0.24 },
       million_tokens_usd: { text_in: 2, image_in: 2, text_out: 12, image_out: 120 },
     },
     "gemini-omni-1.2-flash": {
-      ...CLIPS,
+      ...WIDE_CLIPS,
       resolutions: { "720p": 0.07 },
       durations: [3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15],
     },

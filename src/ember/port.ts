@@ -114,6 +114,12 @@ interface Quote {
 /** Picks the model and prices the tasks. Throws `invalid_request` for what no provider can run. */
 export type Quoter = (request: QuoteRequest) => Quote;
 
+/** Equal for two tasks of one model exactly when their settings give it the same input. */
+export type InputComparer = (
+  model: { id: string; kind: Kind },
+  task: { settings: Settings; references: readonly unknown[] },
+) => string;
+
 /** Calls a minute that a provider allows an account. Unset where it states none. */
 export interface RateLimit {
   submits?: number;

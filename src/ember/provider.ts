@@ -1,5 +1,6 @@
 // What each file in providers/ supplies. Its methods may throw: ember.ts turns that into data.
 
+import type { Settings } from "../contract/mod.ts";
 import type { Api } from "./api.ts";
 import type { EmberEnv, SettingsEnv } from "./env.ts";
 import type { Models } from "./models.ts";
@@ -8,12 +9,17 @@ import type { SettingName } from "./settings.ts";
 import type { Shape } from "./shape.ts";
 import type { ModelSpec } from "./spec.ts";
 
-/** A submission, with all that has been worked out about it. */
-export interface ProviderContext {
-  env: EmberEnv;
-  submission: Submission;
+/** All that decides a model's input, references apart. */
+export interface InputSource {
+  submission: Settings & { prompt: string };
   model: ModelSpec;
   shape: Shape;
+}
+
+/** A submission, with all that has been worked out about it. */
+export interface ProviderContext extends InputSource {
+  env: EmberEnv;
+  submission: Submission;
   /** Set when the service has a public URL. */
   webhook: string | undefined;
 }
@@ -37,6 +43,8 @@ export interface Provider {
   /** Why a task cannot run, beyond the reasons that hold for every provider. */
   objection?(model: ModelSpec, references: number): string | undefined;
 
+  /** The input that `prepare` sends, without references. Twins are compared by it. */
+  inputOf(source: InputSource): unknown;
   /** Does all the free work, so that only the paid call is left. */
   prepare(context: ProviderContext): Promise<Send>;
   /** This and the rest are unset where the provider has no such thing. */

@@ -1,6 +1,7 @@
 // Picks the model and prices a request, refusing now whatever would fail or surprise later.
 
 import { AvatarsError, counted, type Kind } from "../contract/mod.ts";
+import { digest } from "../ids.ts";
 import {
   choices,
   defaultEntry,
@@ -10,8 +11,8 @@ import {
   lookUp,
 } from "./catalogue.ts";
 import { type SettingsEnv, urlSetting } from "./env.ts";
-import type { QuoteRequest, Quoter } from "./port.ts";
-import { priceOf } from "./shape.ts";
+import type { InputComparer, QuoteRequest, Quoter } from "./port.ts";
+import { priceOf, shapeOf } from "./shape.ts";
 import type { ModelSpec } from "./spec.ts";
 
 /** Options are matched in lower case and without `_` or `-`, since providers spell them apart. */
@@ -95,5 +96,15 @@ export function createQuoter(env: SettingsEnv): Quoter {
     }
     checkRunnable(env, entry, request);
     return { model: entry.model.id, pricesUsd: tasks.map((task) => priceOf(entry.model, task)) };
+  };
+}
+
+export function createInputComparer(env: SettingsEnv): InputComparer {
+  return ({ id, kind }, { settings, references }) => {
+    const { provider, model } = lookUp(env, id, kind);
+    // Given references and no aspect, a model follows their shape rather than its default.
+    const aspect = settings.aspect ?? (references.length === 0 ? model.default_aspect : undefined);
+    const submission = { ...settings, aspect, prompt: "" };
+    return digest(provider.inputOf({ model, submission, shape: shapeOf(model, submission) }));
   };
 }

@@ -47,6 +47,7 @@ export const Spec = z
     resolutions: TierPrices,
     million_tokens_usd: TokenPrices,
     aspects: z.array(Settings.shape.aspect.unwrap()),
+    default_aspect: Settings.shape.aspect.unwrap(),
     canvas: Canvas,
     durations: z.array(z.number().positive()),
     duration_suffix: z.string(),

@@ -1,18 +1,22 @@
-// What a caller can do with batches. The Library says who may and keeps the copy that is shown;
-// the Batch object does the work. Nothing here knows of HTTP.
+// What one caller can do with batches: each method joins the Library's part to the Batch object's.
+// Nothing here knows of HTTP.
 
-import { type BatchRecord, type Snapshot, studioUrl, viewBatch } from "../batch/mod.ts";
+import { type Snapshot, studioUrl, viewBatch } from "../batch/mod.ts";
+import { inRequestOrder, requestKey } from "../billing/mod.ts";
 import {
   type Actor,
   AvatarsError,
   type Batch,
   type BatchQuery,
+  type BatchReconciled,
+  type BatchRetried,
+  type BatchRetryRequest,
+  type CheckedJointRequest,
   type CheckedRequest,
   hasEnded,
   type Page,
-  type Reconciled,
-  type RetryRequest,
   unfinished,
+  type WaitQuery,
 } from "../contract/mod.ts";
 import type { BatchCalls } from "../env.ts";
 import type { LibraryOperations } from "../library/mod.ts";
@@ -26,8 +30,20 @@ export interface BatchServicePorts {
   explain(error: unknown): AvatarsError;
 }
 
+export interface Waiting extends WaitQuery {
+  /** Is given each change, and nothing as a heartbeat. It rejects once the caller has gone. */
+  onProgress?: (batch?: Batch) => Promise<void>;
+}
+
+/** A batch that its caller may see, and the wait for it that has yet to begin. */
+export type Follow = (waiting: Waiting) => Promise<Batch>;
+
+type View = (snapshot: Snapshot) => Batch;
+
+const NO_WAIT: Waiting = { wait: 0, seen: "never" };
+
 /** Nothing moves such a batch unasked, so its object need not be woken to read it. */
-const isAtRest = ({ tasks }: BatchRecord) =>
+const isAtRest = ({ tasks }: Snapshot) =>
   tasks.every(({ progress }) => hasEnded(progress.current.state));
 
 export class BatchService {
@@ -39,24 +55,41 @@ export class BatchService {
     this.#caller = caller;
   }
 
-  async submit(
-    request: CheckedRequest,
-    waitSeconds: number,
-  ): Promise<{ batch: Batch; isNew: boolean }> {
-    const { record, isNew, replayed } = await this.#ports.library.admit(this.#caller, request);
-    const batch = this.#view(await this.#start(record, waitSeconds), replayed);
-    if (batch.state === "planned") throw unfinished(batch);
-    return { batch, isNew };
+  /** Throws a refusal or a plan. */
+  async submit(request: CheckedRequest): Promise<{ follow: Follow; isNew: boolean }> {
+    const { snapshot, record, isNew, replayed } = await this.#ports
+      .batch(requestKey(this.#caller.name, request.request_id))
+      .submit(this.#caller, request)
+      .catch((error) => this.#showEarlierBatch(error));
+    const view: View = (each) =>
+      this.#view({ ...each, tasks: inRequestOrder(each.tasks, record.taskOrder) }, replayed);
+    await this.#refuseIfPlan(snapshot, view);
+    const follow: Follow = async (waiting) => {
+      if (!isAtRest(snapshot)) return this.#wait(snapshot, waiting, view);
+      return view(
+        waiting.seen === "on_answer" ? await this.#snapshot(record.batchId, waiting) : snapshot,
+      );
+    };
+    return { follow, isNew };
   }
 
-  async confirm(id: string, waitSeconds: number): Promise<Batch> {
-    const record = await this.#ports.library.confirmBatch(this.#caller, id);
-    return this.#view(await this.#start(record, waitSeconds));
+  /** Throws the one plan for all these requests, unless they need none or it is confirmed. */
+  async planJointly(request: CheckedJointRequest): Promise<void> {
+    const plan = await this.#ports.library
+      .planJointly(this.#caller, request)
+      .catch((error) => this.#showEarlierBatch(error));
+    if (plan) await this.#refuseIfPlan(plan, this.#view);
   }
 
-  async read(id: string, waitSeconds: number): Promise<Batch> {
-    const snapshot = await this.#snapshot(id);
-    return this.#view(isAtRest(snapshot) ? snapshot : await this.#start(snapshot, waitSeconds));
+  async confirm(id: string, inDialog: boolean, waiting: Waiting): Promise<Batch> {
+    const snapshot = await this.#ports.library.confirmBatch(this.#caller, id, inDialog);
+    await this.#refuseIfPlan(snapshot, this.#view);
+    return this.#wait(snapshot, waiting, this.#view);
+  }
+
+  async read(id: string, waiting: Waiting): Promise<Batch> {
+    const snapshot = await this.#snapshot(id, waiting);
+    return isAtRest(snapshot) ? this.#view(snapshot) : this.#wait(snapshot, waiting, this.#view);
   }
 
   async list(query: BatchQuery): Promise<Page<Batch>> {
@@ -64,69 +97,90 @@ export class BatchService {
     return { items: items.map((snapshot) => this.#view(snapshot)), cursor };
   }
 
-  async cancel(id: string, taskId: string | undefined, waitSeconds: number): Promise<Batch> {
-    await this.#ask(id, (batch, record) => batch.cancel(record, this.#caller.role, taskId));
-    return this.read(id, waitSeconds);
-  }
-
-  async retry(
-    id: string,
-    taskId: string,
-    request: RetryRequest,
-    waitSeconds: number,
-  ): Promise<Batch> {
-    await this.#ask(id, (batch, record) => batch.retry(record, this.#caller.role, taskId, request));
-    return this.read(id, waitSeconds);
-  }
-
-  async reconcile(id: string, taskId: string, waitSeconds: number): Promise<Reconciled> {
-    const found = await this.#ask(id, (batch, record) => batch.reconcile(record, taskId));
-    const { outcome, recovered, detail } = found;
-    return {
-      outcome,
-      recovered,
-      detail,
-      reconciliation_id: found.id,
-      batch: await this.read(id, waitSeconds),
-    };
-  }
-
-  async #start({ header, confirmed, tasks }: BatchRecord, waitSeconds: number): Promise<Snapshot> {
-    const record = { header, confirmed, tasks };
-    return this.#about(header.id, async () => {
-      if (!isAtRest(record)) await this.#ports.batch(header.id).start(record, waitSeconds * SECOND);
-      return this.#snapshot(header.id);
+  async cancel(id: string, taskId: string | undefined, waiting: Waiting): Promise<Batch> {
+    await this.#change(id, async (batch, snapshot) => {
+      if (snapshot.jointPlan && !taskId)
+        await this.#ports.library.cancelJointPlan(this.#caller, id);
+      await batch.cancel(snapshot, this.#caller.role, taskId);
     });
+    return this.read(id, waiting);
   }
 
-  /** The Library is asked first: naming an unknown batch would create an object for it. */
-  async #ask<T>(
+  async retry(id: string, request: BatchRetryRequest, waiting: Waiting): Promise<BatchRetried> {
+    const items = await this.#change(id, (batch, snapshot) =>
+      batch.retry(snapshot, this.#caller.role, request),
+    );
+    return { items, batch: await this.read(id, waiting) };
+  }
+
+  async reconcile(
     id: string,
-    ask: (batch: BatchCalls, record: BatchRecord) => Promise<T>,
-  ): Promise<T> {
-    const record = await this.#ports.library.batchRecord(id, this.#caller);
-    return this.#about(id, () => ask(this.#ports.batch(id), record));
+    taskId: string | undefined,
+    waiting: Waiting,
+  ): Promise<BatchReconciled> {
+    const items = await this.#change(id, (batch, snapshot) => batch.reconcile(snapshot, taskId));
+    return { items, batch: await this.read(id, waiting) };
   }
 
   /** Once a batch exists, every error names it. */
-  async #about<T>(id: string, work: () => Promise<T>): Promise<T> {
+  about(id: string, thrown: unknown): AvatarsError {
+    const { code, reason, details } = this.#ports.explain(thrown);
+    const link = `Batch ${id} can be reviewed at ${studioUrl(this.#ports.origin, id)}`;
+    return new AvatarsError(code, `${reason} ${link}`, {
+      ...details,
+      batch_id: details.batch_id ?? id,
+    });
+  }
+
+  async #wait(snapshot: Snapshot, { wait, seen, onProgress }: Waiting, view: View): Promise<Batch> {
+    const { id, actor } = snapshot.header;
     try {
-      return await work();
-    } catch (thrown) {
-      const { code, reason, details } = this.#ports.explain(thrown);
-      const link = `Batch ${id} can be reviewed at ${studioUrl(this.#ports.origin, id)}`;
-      throw new AvatarsError(code, `${reason} ${link}`, {
-        ...details,
-        batch_id: details.batch_id ?? id,
+      const last = await this.#ports.batch(id).wait(snapshot, {
+        ms: wait * SECOND,
+        seen: actor === this.#caller.name ? seen : "never",
+        listener: onProgress && ((progress) => onProgress(progress && view(progress))),
       });
+      if (last) return view(last);
+      throw new AvatarsError("unavailable", "The connection was lost during the wait.");
+    } catch (error) {
+      throw this.about(id, error);
     }
   }
 
-  #snapshot(id: string): Promise<Snapshot> {
-    return this.#ports.library.getSnapshot(this.#caller, id);
+  /** Its object is asked, since that may know better: the plan may have just expired. */
+  async #refuseIfPlan(snapshot: Snapshot, view: View): Promise<void> {
+    if (snapshot.confirmed || view(snapshot).state !== "planned") return;
+    const batch = await this.#wait(snapshot, NO_WAIT, view);
+    if (batch.state === "planned") throw unfinished(batch);
   }
 
-  #view(snapshot: Snapshot, replayed: Batch["replayed"] = null): Batch {
-    return viewBatch(snapshot, this.#ports.origin, replayed);
+  /** A refusal for an earlier batch's sake shows that batch. It does not count as reading it. */
+  async #showEarlierBatch(thrown: unknown): Promise<never> {
+    const { code, reason, details } = this.#ports.explain(thrown);
+    const id = details.batch_id;
+    if (!id || (code !== "already_requested" && code !== "reconcile_first")) throw thrown;
+    // It may be another actor's.
+    const batch = await this.read(id, NO_WAIT).catch(() => undefined);
+    throw batch
+      ? new AvatarsError(code, `${reason} ${batch.next}`, { ...details, batch })
+      : this.about(id, thrown);
   }
+
+  /** The Library is asked first: naming an unknown batch would create an object for it. */
+  async #change<T>(
+    id: string,
+    change: (batch: BatchCalls, snapshot: Snapshot) => Promise<T>,
+  ): Promise<T> {
+    const snapshot = await this.#snapshot(id, NO_WAIT);
+    return change(this.#ports.batch(id), snapshot).catch((error) => {
+      throw this.about(id, error);
+    });
+  }
+
+  #snapshot(id: string, { seen }: Waiting): Promise<Snapshot> {
+    return this.#ports.library.getSnapshot(this.#caller, id, seen === "on_answer");
+  }
+
+  readonly #view = (snapshot: Snapshot, replayed: Batch["replayed"] = null): Batch =>
+    viewBatch(snapshot, this.#caller, this.#ports.origin, replayed);
 }

@@ -1,4 +1,4 @@
-import { AvatarsError, ERRORS } from "../contract/mod.ts";
+import { AvatarsError, ERRORS, type Refusal } from "../contract/mod.ts";
 import { causeOf, log } from "../log.ts";
 
 const RETRY_AFTER_SECONDS = "2";
@@ -11,8 +11,13 @@ export function explain(error: unknown): AvatarsError {
   return new AvatarsError("unavailable", `Avatars failed while answering (${cause}).`);
 }
 
-export function refuse(thrown: unknown): Response {
+export function refusalOf(thrown: unknown): Refusal {
   const error = explain(thrown);
+  return { ...error.toJSON(), batch: error.details.batch };
+}
+
+export function refuse(thrown: unknown): Response {
+  const error = refusalOf(thrown);
   const headers = new Headers();
   if (error.retryable) headers.set("Retry-After", RETRY_AFTER_SECONDS);
   if (error.code === "unauthorized") headers.set("WWW-Authenticate", "Bearer");

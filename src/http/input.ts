@@ -11,23 +11,26 @@ const ID_CHARACTERS = 100;
 
 const DISCARD_MS = 3 * SECOND;
 
-function requireSmall(bytes: number): void {
-  if (bytes <= LIMITS.bodyBytes) return;
+function requireSmall(bytes: number, limit: number): void {
+  if (bytes <= limit) return;
   throw new AvatarsError(
     "too_large",
-    `The body is over the limit of ${LIMITS.bodyBytes / MEGABYTE} MB. Split the batch, and upload ` +
+    `The body is over the limit of ${limit / MEGABYTE} MB. Split the batch, and upload ` +
       "pictures to /internal/assets rather than putting them in JSON.",
   );
 }
 
 /** An empty body counts as `{}`. */
-export async function readJson(request: Request): Promise<unknown> {
-  requireSmall(Number(request.headers.get("Content-Length")));
+export async function readJson(
+  request: Request,
+  limit: number = LIMITS.bodyBytes,
+): Promise<unknown> {
+  requireSmall(Number(request.headers.get("Content-Length")), limit);
   const chunks: Uint8Array[] = [];
   let bytes = 0;
   for await (const chunk of request.body?.values({ preventCancel: true }) ?? []) {
     bytes += chunk.byteLength;
-    requireSmall(bytes);
+    requireSmall(bytes, limit);
     chunks.push(chunk);
   }
   try {

@@ -1,6 +1,6 @@
 import { type IRequest, IttyRouter } from "itty-router";
 import { version } from "../../package.json";
-import { AvatarsError } from "../contract/mod.ts";
+import { type Actor, AvatarsError } from "../contract/mod.ts";
 import type { Env } from "../env.ts";
 import { authenticate, requireOwnerToken } from "./auth.ts";
 import { refuse } from "./failures.ts";
@@ -23,12 +23,12 @@ async function noSuchRoute(request: Request, env: Env): Promise<never> {
   );
 }
 
-const router = IttyRouter<IRequest, [Env], Response>();
+const router = IttyRouter<IRequest, [Env, Actor?], Response>();
 
 for (const { method, path, serve } of Object.values(ROUTES).flat()) {
   for (const verb of method === "GET" ? ["get", "head"] : [method.toLowerCase()]) {
-    router[verb]?.(path.replace(/{(\w+)}/g, ":$1"), (request: IRequest, env: Env) =>
-      serve(request, request.params, env),
+    router[verb]?.(path.replace(/{(\w+)}/g, ":$1"), (request: IRequest, env: Env, caller?: Actor) =>
+      serve(request, request.params, env, caller),
     );
   }
 }
@@ -45,8 +45,8 @@ router
   .all("*", noSuchRoute);
 
 /** Answers everything but the public route. */
-export async function serveApi(request: Request, env: Env): Promise<Response> {
-  const response = await router.fetch(request, env).catch(refuse);
+export async function serveApi(request: Request, env: Env, caller?: Actor): Promise<Response> {
+  const response = await router.fetch(request, env, caller).catch(refuse);
   if (!response.ok) await discardBody(request);
   // A cache in front of the Worker keeps an answer that does not say otherwise for hours.
   if (!response.headers.has("Cache-Control")) response.headers.set("Cache-Control", "no-store");

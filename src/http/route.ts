@@ -8,20 +8,30 @@ import { authenticate } from "./auth.ts";
 import { BatchService } from "./batch-service.ts";
 import { explain } from "./failures.ts";
 import { readJson, readParams } from "./input.ts";
+import { ticketedBatch } from "./tickets.ts";
 
 type ParamsOf<Path> = Path extends `${string}{${infer Param}}${infer Rest}`
   ? Param | ParamsOf<Rest>
   : never;
 
-interface RouteContext<Path, Query, Body> {
+interface Input<Path, Query, Body> {
   request: Request;
   env: Env;
-  caller: Actor;
   library: LibraryOperations;
-  batches: BatchService;
   params: Record<ParamsOf<Path>, string>;
   query: Query;
   body: Body;
+}
+
+export interface RouteContext<Path, Query, Body> extends Input<Path, Query, Body> {
+  caller: Actor;
+  batches: BatchService;
+}
+
+export interface TicketContext<Path, Query, Body> extends Input<Path, Query, Body> {
+  /** The batch that the request has a ticket for. For anything else, it must be authenticated. */
+  ticketedId: string | undefined;
+  authenticate(): Promise<Actor>;
 }
 
 type Method = "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
@@ -32,6 +42,8 @@ interface Description {
   ownerOnly?: string;
   query?: z.ZodObject;
   body?: z.ZodType;
+  /** In place of the usual limit on a JSON body. */
+  bodyBytes?: number;
   /** The media range of a body that is not JSON. */
   upload?: string;
   /** A schema, or the media range of an answer that is not JSON. */
@@ -42,10 +54,36 @@ interface Description {
 export interface Route extends Description {
   method: Method;
   path: string;
-  serve(request: Request, params: Record<string, string>, env: Env): Promise<Response>;
+  /** `known` is the caller of a request that /mcp makes, which has authenticated it already. */
+  serve(
+    request: Request,
+    params: Record<string, string>,
+    env: Env,
+    known?: Actor,
+  ): Promise<Response>;
 }
 
 const NO_QUERY = z.strictObject({});
+
+async function readInput(
+  description: Description,
+  request: Request,
+  params: Record<string, string>,
+  env: Env,
+) {
+  const { query = NO_QUERY, body, bodyBytes } = description;
+  return {
+    request,
+    env,
+    library: libraryOf(env, request.headers.get("Idempotency-Key") ?? undefined),
+    params: readParams(params),
+    query: parse(query, Object.fromEntries(new URL(request.url).searchParams), "the query"),
+    body: body && parse(body, await readJson(request, bodyBytes), "the request"),
+  };
+}
+
+const asResponse = (answer: unknown) =>
+  answer instanceof Response ? answer : Response.json(answer);
 
 export function route<
   Path extends string,
@@ -57,34 +95,42 @@ export function route<
   path: Path,
   description: Description & { query?: Query; body?: Body; answer: Answer },
   handle: (
-    call: RouteContext<Path, z.output<Query>, z.output<Body>>,
+    context: RouteContext<Path, z.output<Query>, z.output<Body>>,
   ) => Promise<z.output<Answer> | Response>,
 ): Route {
-  async function serve(
-    request: Request,
-    params: Record<string, string>,
-    env: Env,
-  ): Promise<Response> {
-    const caller = await authenticate(request, env);
+  const serve: Route["serve"] = async (request, params, env, known) => {
+    const caller = known ?? (await authenticate(request, env));
     if (description.ownerOnly) requireOwner(caller, description.ownerOnly);
-    const { origin, searchParams } = new URL(request.url);
-    const library = libraryOf(env);
-    const call = {
-      request,
-      env,
-      caller,
-      library,
-      batches: new BatchService(
-        { library, batch: (id) => batchOf(env, id), origin, explain },
-        caller,
-      ),
-      params: readParams(params),
-      query: parse(description.query ?? NO_QUERY, Object.fromEntries(searchParams), "the query"),
-      body: description.body && parse(description.body, await readJson(request), "the request"),
+    const input = await readInput(description, request, params, env);
+    const { origin } = new URL(request.url);
+    const batch = (id: string) => batchOf(env, id);
+    const batches = new BatchService({ library: input.library, batch, origin, explain }, caller);
+    return asResponse(await handle({ ...input, caller, batches } as Parameters<typeof handle>[0]));
+  };
+  return { method, path, ...description, serve };
+}
+
+/** A route that also takes a ticket in place of the check of its token. */
+export function ticketRoute<
+  Path extends string,
+  Query extends z.ZodObject = typeof NO_QUERY,
+  Body extends z.ZodType = z.ZodUndefined,
+>(
+  method: Method,
+  path: Path,
+  description: Description & { query?: Query; body?: Body },
+  handle: (context: TicketContext<Path, z.output<Query>, z.output<Body>>) => Promise<unknown>,
+): Route {
+  const serve: Route["serve"] = async (request, params, env, known) => {
+    const ticketedId = ticketedBatch(request, env);
+    const caller = known ?? (ticketedId ? undefined : await authenticate(request, env));
+    const context = {
+      ...(await readInput(description, request, params, env)),
+      ticketedId,
+      authenticate: async () => caller ?? authenticate(request, env),
     };
-    const answer = await handle(call as Parameters<typeof handle>[0]);
-    return answer instanceof Response ? answer : Response.json(answer);
-  }
+    return asResponse(await handle(context as Parameters<typeof handle>[0]));
+  };
   return { method, path, ...description, serve };
 }
 

@@ -2,11 +2,8 @@
 // is not the token, since a browser sends it to every port of a host: it is a signed grant to read
 // pictures, and nothing else.
 
-import { hmac } from "@noble/hashes/hmac.js";
-import { sha256 } from "@noble/hashes/sha2.js";
-import { bytesToHex, utf8ToBytes } from "@noble/hashes/utils.js";
-import { digest } from "../ids.ts";
 import { DAY } from "../time.ts";
+import { isSigned, signatureOf } from "./signing.ts";
 
 /** An open studio renews its grant long before this. */
 const GRANT_MS = DAY;
@@ -15,10 +12,6 @@ const PICTURE_PATH = /^\/internal\/assets\/[^/]+\/(original|preview|converted)$/
 
 /** Two services on one host must not overwrite each other's cookie. */
 const cookieName = (url: URL) => `avatars_pictures${url.port}`;
-
-function signatureOf(claim: string, secret: string): string {
-  return bytesToHex(hmac(sha256, utf8ToBytes(secret), utf8ToBytes(`pictures ${claim}`)));
-}
 
 function cookie(request: Request, value: string, ...more: string[]): string {
   const url = new URL(request.url);
@@ -30,7 +23,7 @@ function cookie(request: Request, value: string, ...more: string[]): string {
 /** The `Set-Cookie` that lets `holder` read pictures. */
 export function grantCookie(request: Request, holder: string, secret: string): string {
   const claim = `${holder}.${Date.now() + GRANT_MS}`;
-  return cookie(request, `${claim}.${signatureOf(claim, secret)}`);
+  return cookie(request, `${claim}.${signatureOf(`pictures ${claim}`, secret)}`);
 }
 
 export function clearedCookie(request: Request): string {
@@ -53,7 +46,5 @@ export function grantHolder(request: Request, secret: string): string | undefine
   const grant = new RegExp(String.raw`(?:^|; *)${cookieName(url)}=(\w+)\.(\d+)\.(\w+)`);
   const [, holder, expiresAt, signature] = request.headers.get("Cookie")?.match(grant) ?? [];
   if (!signature || Number(expiresAt) <= Date.now()) return undefined;
-  // Digests are compared so that timing tells nothing about the right signature.
-  const expected = signatureOf(`${holder}.${expiresAt}`, secret);
-  return digest(signature) === digest(expected) ? holder : undefined;
+  return isSigned(`pictures ${holder}.${expiresAt}`, signature, secret) ? holder : undefined;
 }

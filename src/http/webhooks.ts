@@ -14,9 +14,9 @@ export async function receiveWebhook(
   const record = await libraryOf(env).batchRecord(id);
   if (providerOf(record.header.model) === provider) {
     const webhook = await readWebhook(env, provider, request);
-    const isHeard =
+    const isOurs =
       webhook.type !== "forged" && (await batchOf(env, id).handleWebhook(record, secret, webhook));
-    if (isHeard) return Response.json({ received: true });
+    if (isOurs) return Response.json({ received: true });
   }
   throw new AvatarsError(
     "unauthorized",

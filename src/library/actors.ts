@@ -17,6 +17,7 @@ interface ActorRow {
   name: string;
   daily_budget_usd: number | null;
   may_publish: number;
+  confirmed_by: Actor["confirmed_by"];
   revoked_at: number | null;
 }
 
@@ -26,15 +27,18 @@ export const THE_OWNER: Actor = {
   role: "owner",
   daily_budget_usd: null,
   may_publish: true,
+  confirmed_by: "user",
   revoked_at: null,
 };
 
-function toActor({ name, daily_budget_usd, may_publish, revoked_at }: ActorRow): Actor {
+function toActor(row: ActorRow): Actor {
+  const { name, daily_budget_usd, may_publish, confirmed_by, revoked_at } = row;
   return {
     name,
     role: "agent",
     daily_budget_usd,
     may_publish: may_publish === 1,
+    confirmed_by,
     revoked_at: revoked_at === null ? null : isoTime(revoked_at),
   };
 }
@@ -74,7 +78,12 @@ export function createActor(context: Context, { name, ...change }: NewActor): Ac
       `The name "${name}" is taken. Choose another, or give that agent a new token.`,
     );
   }
-  db.run("INSERT INTO actors VALUES (?, NULL, ?, 0, ?)", name, DEFAULTS.dailyBudgetUsd, now);
+  db.run(
+    "INSERT INTO actors (name, daily_budget_usd, may_publish, revoked_at) VALUES (?, ?, 0, ?)",
+    name,
+    DEFAULTS.dailyBudgetUsd,
+    now,
+  );
   changeActor(context, name, change);
   return rotateToken(context, name);
 }
@@ -82,16 +91,20 @@ export function createActor(context: Context, { name, ...change }: NewActor): Ac
 /** The agent whose token a local start has made. Once it exists, it is the owner's to change. */
 export function seedLocalAgent({ db }: Context, token: string): void {
   const values = [LOCAL_AGENT, digest(token), DEFAULTS.dailyBudgetUsd];
-  db.run("INSERT OR IGNORE INTO actors VALUES (?, ?, ?, 0, NULL)", ...values);
+  db.run(
+    "INSERT OR IGNORE INTO actors (name, token_hash, daily_budget_usd, may_publish) VALUES (?, ?, ?, 0)",
+    ...values,
+  );
 }
 
 export function changeActor(context: Context, name: string, change: ActorChange): Actor {
   const actor = agentNamed(context, name);
   const { daily_budget_usd = actor.daily_budget_usd, may_publish = actor.may_publish } = change;
   context.db.run(
-    "UPDATE actors SET daily_budget_usd = ?, may_publish = ? WHERE name = ?",
+    "UPDATE actors SET daily_budget_usd = ?, may_publish = ?, confirmed_by = ? WHERE name = ?",
     daily_budget_usd,
     Number(may_publish),
+    change.confirmed_by ?? actor.confirmed_by,
     name,
   );
   return agentNamed(context, name);

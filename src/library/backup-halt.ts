@@ -1,7 +1,7 @@
 // The exporting service may have gone on with its open tasks. So the importing one must do nothing
 // about them by itself: neither send, nor poll, nor search.
 
-import type { Attempt, Progress, TaskRecord } from "../batch/mod.ts";
+import type { Attempt, Progress, TaskRecord } from "../batch/records.ts";
 import { isInProgress } from "../contract/mod.ts";
 import { batchRow, taskRows } from "./batches.ts";
 import type { Context } from "./context.ts";
@@ -45,6 +45,9 @@ function haltBatch(context: Context, seq: number, takenAt: number): number {
 
 /** An attempt that a retry has replaced can be at work even in a task that has succeeded. */
 export function haltTasks(context: Context, takenAt: number): number {
+  context.db.run(
+    "DELETE FROM plan_requests WHERE plan_seq IN (SELECT seq FROM batches WHERE confirmed)",
+  );
   const batches = context.db.column<number>(
     `SELECT DISTINCT batch_seq FROM tasks
      WHERE state <> 'succeeded' OR json_array_length(progress, '$.earlier') > 0`,

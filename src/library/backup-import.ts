@@ -15,6 +15,7 @@ import type { Db, SqlValue } from "./db.ts";
 import { LIBRARY_FORMAT } from "./migrations.ts";
 import { addToOutbox } from "./r2-outbox.ts";
 import { indexAsset } from "./search.ts";
+import { upgradeFormat2Rows } from "./upgrade.ts";
 
 interface Import extends ImportProgress {
   id: string;
@@ -41,9 +42,11 @@ const progressOf = ({ id, plan, newcomers, ...progress }: Import): ImportProgres
 const unfit = (cause: string) =>
   new AvatarsError("invalid_request", `This backup cannot be imported: ${cause}.`);
 
+export const isImporting = (db: Db) => db.has("import WHERE NOT done");
+
 /** Half a library has neither all its twins nor all its protection. */
 export function requireNoImport({ db }: Context): void {
-  if (!db.has("import WHERE NOT done")) return;
+  if (!isImporting(db)) return;
   throw new AvatarsError(
     "unavailable",
     "An import into this service is half done. It takes no work until the owner has finished it with `avatars import`.",
@@ -112,7 +115,7 @@ function mergeAgent(db: Db, record: Import, row: Row): Row {
 function insert(context: Context, record: Import, table: TableName, given: Row): void {
   const { db } = context;
   const row = table === "actors" ? mergeAgent(db, record, given) : given;
-  // An offer would hand the batch to a Batch object before its tasks are halted.
+  // Otherwise the alarm would hand the batch to a Batch object before its tasks are halted.
   if (table === "batches") row.offered_at = null;
   const columns = Object.keys(row);
   const marks = columns.map(() => "?");
@@ -159,6 +162,7 @@ export function finishImport(context: Context, id: string): ImportProgress {
   // An import that was started over may have brought bytes that have since been deleted.
   const deleted = "SELECT id FROM assets WHERE deleted_at IS NOT NULL";
   for (const assetId of db.column<string>(deleted)) addToOutbox(context, "erase", assetId);
+  if (record.plan.library_format < 3) upgradeFormat2Rows(db);
   const halted_tasks = haltTasks(context, Date.parse(taken_at));
   return save(db, { ...record, done: true, halted_tasks });
 }

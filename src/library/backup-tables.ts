@@ -10,6 +10,8 @@ export const BACKED_UP = [
   "requests",
   "tasks",
   "task_references",
+  "outputs",
+  "plan_requests",
   "ledger",
   "spend",
   "souls",
@@ -18,6 +20,7 @@ export const BACKED_UP = [
   "lineage",
   "protected_bytes",
   "packages",
+  "package_tasks",
   "publications",
 ] as const;
 

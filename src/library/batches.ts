@@ -6,7 +6,8 @@ import {
   type BatchRecord,
   type Snapshot,
   type TaskRecord,
-} from "../batch/mod.ts";
+} from "../batch/records.ts";
+import { requestKey } from "../billing/request-ids.ts";
 import {
   type Actor,
   AvatarsError,
@@ -14,7 +15,6 @@ import {
   type BatchState,
   type Page,
 } from "../contract/mod.ts";
-import { derivedId } from "../ids.ts";
 import { assetsBy } from "./assets.ts";
 import type { Context } from "./context.ts";
 import type { SqlValue } from "./db.ts";
@@ -26,12 +26,21 @@ export interface BatchRow {
   state: BatchState;
   confirmed: number;
   deadline_at: number;
+  unseen_until: number | null;
+  dialog_shown: number;
+  /** A `JointPlan`, as JSON. */
+  joint_plan: string | null;
 }
 
 export interface TaskRow extends TaskRecord {
   seq: number;
   fingerprint: string;
+  batch_seq: number;
   admitted_at: number;
+  /** Until when it guards against twins. Null while it is open. */
+  guards_until: number | null;
+  acknowledged_at: number | null;
+  saved: number;
 }
 
 type Stored<Row, Json extends keyof Row> = Omit<Row, Json> & Record<Json, string>;
@@ -42,12 +51,7 @@ const TASKS_A_PAGE = 500;
 /** The condition of the index on state, which SQLite uses only if a query repeats it. */
 export const UNFINISHED = "state <> 'succeeded'";
 
-/** Request ids are each actor's own. A new batch takes its request's key as its id. */
-export function requestKey(caller: Actor, requestId: string): string {
-  return derivedId("bat", caller.name, requestId);
-}
-
-function findBatch({ db }: Context, key: string | number): BatchRow | undefined {
+export function findBatch({ db }: Context, key: string | number): BatchRow | undefined {
   const column = typeof key === "string" ? "id" : "seq";
   const row = db.first<Stored<BatchRow, "header">>(
     `SELECT * FROM batches WHERE ${column} = ?`,
@@ -67,18 +71,28 @@ export function batchRow(context: Context, key: string | number, caller?: Actor)
   );
 }
 
-export function taskRows({ db }: Context, batch: BatchRow, taskId?: string): TaskRow[] {
-  const [filter, ...values] = taskId === undefined ? ["ORDER BY seq"] : ["AND id = ?", taskId];
+/** `condition` follows WHERE, and is ours, never a user's. */
+export function tasksWhere({ db }: Context, condition: string, ...values: SqlValue[]): TaskRow[] {
   return db
-    .all<Stored<TaskRow, "spec" | "progress">>(
-      `SELECT * FROM tasks WHERE batch_seq = ? ${filter}`,
-      batch.seq,
-      ...values,
-    )
+    .all<Stored<TaskRow, "spec" | "progress">>(`SELECT * FROM tasks WHERE ${condition}`, ...values)
     .map((row) => ({ ...row, spec: JSON.parse(row.spec), progress: JSON.parse(row.progress) }));
 }
 
-export function recordOf(context: Context, batch: BatchRow): BatchRecord {
+export function taskRows(context: Context, batch: BatchRow, taskId?: string): TaskRow[] {
+  return taskId === undefined
+    ? tasksWhere(context, "batch_seq = ? ORDER BY seq", batch.seq)
+    : tasksWhere(context, "batch_seq = ? AND id = ?", batch.seq, taskId);
+}
+
+export function countInProgress({ db }: Context): number {
+  return (
+    db.value<number>(
+      `SELECT count(*) FROM batches WHERE ${UNFINISHED} AND state = 'in_progress'`,
+    ) ?? 0
+  );
+}
+
+function recordOf(context: Context, batch: BatchRow): BatchRecord {
   const tasks = taskRows(context, batch).map(({ spec, progress }) => ({ spec, progress }));
   return { header: batch.header, confirmed: batch.confirmed === 1, tasks };
 }
@@ -87,8 +101,7 @@ export function batchRecord(context: Context, id: string, caller?: Actor): Batch
   return recordOf(context, batchRow(context, id, caller));
 }
 
-export function getSnapshot(context: Context, caller: Actor, key: string | number): Snapshot {
-  const batch = batchRow(context, key, caller);
+export function snapshotOf(context: Context, batch: BatchRow): Snapshot {
   const record = recordOf(context, batch);
   const files = record.tasks.flatMap(({ progress }) =>
     attemptsOf(progress).flatMap(({ files = [] }) => files),
@@ -98,7 +111,13 @@ export function getSnapshot(context: Context, caller: Actor, key: string | numbe
     "id",
     files.map(({ id }) => id),
   );
-  return { ...record, assets, pastDeadline: context.now >= batch.deadline_at };
+  return {
+    ...record,
+    assets,
+    pastDeadline: context.now >= batch.deadline_at,
+    dialogShown: batch.dialog_shown === 1,
+    jointPlan: batch.joint_plan === null ? null : JSON.parse(batch.joint_plan).plan,
+  };
 }
 
 /** Newest first. The owner sees everyone's. */
@@ -108,7 +127,7 @@ export function listSnapshots(context: Context, caller: Actor, query: BatchQuery
   if (caller.role === "agent") filters.push(["actor = ?", caller.name]);
   if (state) filters.push(["state = ?", state]);
   if (request_id) {
-    const key = requestKey(caller, request_id);
+    const key = requestKey(caller.name, request_id);
     filters.push(["seq = (SELECT batch_seq FROM requests WHERE id = ?)", key]);
   }
   if (pending) filters.push(["pending"]);
@@ -129,6 +148,6 @@ export function listSnapshots(context: Context, caller: Actor, query: BatchQuery
     rows,
     limit,
     ({ seq }) => seq,
-    (shown) => shown.map(({ seq }) => getSnapshot(context, caller, seq)),
+    (shown) => shown.map(({ seq }) => snapshotOf(context, batchRow(context, seq))),
   );
 }

@@ -1,4 +1,4 @@
-import type { Quoter } from "../ember/port.ts";
+import type { InputComparer, Quoter } from "../ember/port.ts";
 import type { Db } from "./db.ts";
 
 /** What an operation works with. Each runs as one transaction, at one moment. */
@@ -6,8 +6,9 @@ export interface Context {
   db: Db;
   now: number;
   quote: Quoter;
+  providerInput: InputComparer;
   newSecret(): string;
   activeBatchLimit: number;
-  /** Says that work is left outside the database, so that the alarm is set. */
+  /** Has the alarm reconsidered after this transaction, which changed what work is left for it. */
   scheduleAlarm(): void;
 }

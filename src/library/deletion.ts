@@ -1,4 +1,4 @@
-import { attemptsOf, type Progress, providerOf } from "../batch/mod.ts";
+import { attemptsOf, type Progress, providerOf } from "../batch/records.ts";
 import { type Deletion, isInProgress } from "../contract/mod.ts";
 import { assetRow, relatives } from "./assets.ts";
 import type { Context } from "./context.ts";

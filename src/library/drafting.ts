@@ -1,7 +1,9 @@
 // From a request to the batch that it would be: soul applied, references found, tasks priced.
 
-import { type BatchHeader, type TaskSpec, totalUsd } from "../batch/mod.ts";
+import type { BatchHeader, TaskSpec } from "../batch/records.ts";
+import { requestKey } from "../billing/request-ids.ts";
 import {
+  type AssetFile,
   AvatarsError,
   type CheckedRequest,
   DEFAULTS,
@@ -14,21 +16,17 @@ import { fileOf, referenceRow } from "./assets.ts";
 import type { Context } from "./context.ts";
 import { requireSoul } from "./souls.ts";
 
-/** A batch that costs more than this is first answered with a plan. */
-const PLAN_ABOVE_USD = 1;
-
 export interface Draft {
   header: BatchHeader;
   specs: TaskSpec[];
-  needsPlan: boolean;
 }
 
-function applySoul(
-  context: Context,
-  soul: Soul | undefined,
-  task: CheckedRequest["tasks"][number],
-) {
-  const { prompt: own, label = null, references: given = [], ...settings } = task;
+export type FindReference = (context: Context, id: string) => AssetFile;
+
+export const findReference: FindReference = (context, id) => fileOf(referenceRow(context, id));
+
+function applySoul(soul: Soul | undefined, task: CheckedRequest["tasks"][number]) {
+  const { prompt: own, label = null, references: given = [], output_key, ...settings } = task;
   const prompt = finalPrompt(own, soul);
   const ids = [...new Set([...(soul?.references ?? []), ...given])];
   const excess =
@@ -40,29 +38,27 @@ function applySoul(
       `With what the soul "${soul?.name}" adds, a task is over the limit of ${excess}. Cut one of the two.`,
     );
   }
-  return {
-    label,
-    prompt,
-    settings,
-    references: ids.map((id) => fileOf(referenceRow(context, id))),
-  };
+  return { label, prompt, settings, references: ids };
 }
 
 export function draftBatch(
   context: Context,
-  id: string,
   actor: string,
   request: CheckedRequest,
+  find = findReference,
 ): Draft {
+  const id = requestKey(actor, request.request_id);
   const { kind } = request;
   const soul = request.soul === undefined ? undefined : requireSoul(context, request.soul);
-  const tasks = request.tasks.map((task) => applySoul(context, soul, task));
+  const tasks = request.tasks
+    .map((task) => applySoul(soul, task))
+    .map((task) => ({ ...task, references: task.references.map((each) => find(context, each)) }));
   const { model, pricesUsd } = context.quote({
     kind,
     model: request.model,
     tasks: tasks.map(({ settings, prompt, references }) => ({ ...settings, prompt, references })),
   });
-  const costUsd = totalUsd(pricesUsd);
+
   return {
     header: {
       id,
@@ -80,6 +76,5 @@ export function draftBatch(
       ...task,
       priceUsd: pricesUsd[index] ?? null,
     })),
-    needsPlan: kind === "video" || costUsd === null || costUsd > PLAN_ABOVE_USD,
   };
 }

@@ -1,6 +1,7 @@
 // Giving stored bytes their identity: a record, parents, a soul, and the protection that follows.
 
-import { type Attempt, type BatchHeader, shownCostUsd, type TaskSpec } from "../batch/mod.ts";
+import type { Attempt, BatchHeader, TaskSpec } from "../batch/records.ts";
+import { shownCostUsd } from "../billing/cost.ts";
 import {
   type Actor,
   type Asset,
@@ -59,6 +60,14 @@ export function fileUpload(context: Context, caller: Actor, upload: Upload): Ass
   return getAsset(context, seq);
 }
 
+/** A task's further outputs are numbered from the second. */
+export const outputLabel = (label: string, index: number) =>
+  index === 0 ? label : `${label}-${index + 1}`;
+
+/** Orders the takes of one label: by task, and then by attempt. */
+export const takeNumber = (taskSeq: number, attempt: number) =>
+  taskSeq * LIMITS.attemptsPerTask + attempt;
+
 /** Files what an attempt brought in. A repeat changes nothing, also after a deletion. */
 export function fileOutputs(
   context: Context,
@@ -70,15 +79,15 @@ export function fileOutputs(
   const { spec } = task;
   for (const [index, file] of (attempt.files ?? []).entries()) {
     if (db.has("assets WHERE id = ?", file.id)) continue;
-    const label = spec.label ?? spec.id;
+
     const row = {
       ...fileOf(file),
       created_at: now,
       actor: header.actor,
       soul: header.soul,
       package: header.package,
-      label: index === 0 ? label : `${label}-${index + 1}`,
-      take: task.seq * LIMITS.attemptsPerTask + attempt.number,
+      label: outputLabel(spec.label ?? spec.id, index),
+      take: takeNumber(task.seq, attempt.number),
       model: header.model,
       seed: attempt.seed ?? null,
       cost_usd: index === 0 ? shownCostUsd(spec, attempt) : 0,

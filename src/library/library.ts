@@ -1,15 +1,34 @@
+import { LRUCache } from "lru-cache";
 import { Alarm, type AlarmStorage } from "../alarm.ts";
-import type { BatchRecord } from "../batch/mod.ts";
-import { AvatarsError } from "../contract/mod.ts";
-import type { Quoter } from "../ember/port.ts";
+import type { BatchRecord } from "../batch/records.ts";
+import {
+  admitPlannedRequest,
+  clearNamed,
+  dropPlannedRequest,
+  hasPlannedRequests,
+  nextPlannedRequests,
+  unseenBatches,
+  type Waits,
+} from "../billing/mod.ts";
+import { type Actor, AvatarsError, type CheckedRequest } from "../contract/mod.ts";
+import type { InputComparer, Quoter } from "../ember/port.ts";
+import { digest } from "../ids.ts";
 import { causeOf, type Log } from "../log.ts";
 import { type Clock, SECOND } from "../time.ts";
 import { seedLocalAgent } from "./actors.ts";
-import { batchRecord, UNFINISHED } from "./batches.ts";
+import { isImporting } from "./backup-import.ts";
+import { batchRecord } from "./batches.ts";
 import type { Context } from "./context.ts";
 import { Db, type Sql } from "./db.ts";
 import { migrate } from "./migrations.ts";
-import { type LibraryOperations, OPERATIONS, PUBLIC_OPERATIONS } from "./operations.ts";
+import {
+  ADMISSIONS,
+  type LibraryOperations,
+  OPERATIONS,
+  type Operation,
+  PUBLIC_OPERATIONS,
+  UNREPEATABLE_OPERATIONS,
+} from "./operations.ts";
 import { type PublicStore, R2Outbox } from "./r2-outbox.ts";
 
 export interface LibraryPorts {
@@ -18,7 +37,10 @@ export interface LibraryPorts {
   publicStore: PublicStore;
   /** Hands a batch to its Batch object. */
   startBatch(record: BatchRecord): Promise<void>;
+  /** Asks a Batch object whether its actor is still waiting for it. */
+  isAwaited(batchId: string): Promise<boolean>;
   quote: Quoter;
+  providerInput: InputComparer;
   clock: Clock;
   newSecret(): string;
   activeBatchLimit: number;
@@ -29,22 +51,22 @@ export interface LibraryPorts {
 /** How soon the alarm takes up what a crash or an outage left half done. */
 const FOLLOW_UP_MS = 2 * SECOND;
 
-/** A healthy Batch object reports at its first tick, so an older offer has been lost. */
-const OFFER_LOST_MS = 4 * SECOND;
+/** A Batch object reports by its first tick, so one that is silent this long never got its batch. */
+const HAND_OVER_LOST_MS = 10 * SECOND;
 
-const OFFERS_AT_A_TIME = 50;
+const HAND_OVERS_AT_A_TIME = 50;
 
-const OFFERED = `batches WHERE ${UNFINISHED} AND state IN ('planned', 'in_progress') AND offered_at`;
-
-type Operation = (context: Context, ...rest: unknown[]) => unknown;
+/** Far more writes than can have lost their answers within a client's patience. */
+const ANSWERS_REMEMBERED = 200;
 
 /** Runs operations, and follows up the work that they leave for R2 and for Batch objects. */
 export class Library {
-  readonly operations: LibraryOperations;
   readonly #ports: LibraryPorts;
   readonly #db: Db;
   readonly #alarm: Alarm;
   readonly #outbox: R2Outbox;
+  /** Only in memory, since an answer may hold a token. */
+  readonly #answers = new LRUCache<string, { result: unknown }>({ max: ANSWERS_REMEMBERED });
 
   constructor(ports: LibraryPorts) {
     this.#ports = ports;
@@ -54,29 +76,46 @@ export class Library {
     migrate(this.#db);
     const { localAgentToken } = ports;
     if (localAgentToken) this.#transact((context) => seedLocalAgent(context, localAgentToken));
-    if (this.#hasWorkLeft()) this.#followUp();
-    const bound = Object.entries(OPERATIONS).map(([name, operation]) => [
-      name,
-      (...rest: unknown[]) => this.#run(name, operation as Operation, rest),
-    ]);
-    this.operations = Object.fromEntries(bound);
+    this.#setAlarm();
+  }
+
+  /** With `idempotencyKey`, a repeat of a write is given the first one's answer. */
+  operations(idempotencyKey?: string): LibraryOperations {
+    return new Proxy({} as LibraryOperations, {
+      get: (_, name: string) => {
+        const operation = OPERATIONS[name];
+        return (
+          operation && ((...args: unknown[]) => this.#run(name, operation, args, idempotencyKey))
+        );
+      },
+    });
   }
 
   /** The alarm. It never throws, since the runtime would stop retrying it. */
   async tick(): Promise<void> {
     this.#alarm.markFired();
-    if (!this.#hasWorkLeft()) return;
-    this.#followUp();
-    const outcomes = await Promise.allSettled([this.#outbox.flush(), ...this.#repeatOffers()]);
-    for (const outcome of outcomes) {
-      if (outcome.status === "rejected") {
-        this.#ports.log("library_error", { cause: causeOf(outcome.reason) });
-      }
-    }
+    this.#setAlarm();
+    const records = [...this.#admitPlannedRequests(), ...this.#lostHandOvers()];
+    const outcomes = await Promise.allSettled([
+      this.#outbox.flush(),
+      ...records.map((record) => this.#ports.startBatch(record)),
+    ]);
+    for (const outcome of outcomes) if (outcome.status === "rejected") this.#log(outcome.reason);
   }
 
-  async #run(name: string, operation: Operation, rest: unknown[]): Promise<unknown> {
-    const result = this.#transact((context) => operation(context, ...rest));
+  async #run(
+    name: string,
+    operation: Operation,
+    args: unknown[],
+    idempotencyKey?: string,
+  ): Promise<unknown> {
+    if (name in ADMISSIONS) args.push(await this.#checkWaits(...(args as [Actor, CheckedRequest])));
+    const key =
+      idempotencyKey && name in UNREPEATABLE_OPERATIONS && digest([idempotencyKey, name, args]);
+    const answer = (key && this.#answers.get(key)) || {
+      result: this.#transact((context) => operation(context, ...args)),
+    };
+    if (key) this.#answers.set(key, answer);
     if (name in PUBLIC_OPERATIONS) {
       await this.#outbox.flush().catch((error) => {
         throw new AvatarsError(
@@ -85,48 +124,82 @@ export class Library {
         );
       });
     }
-    return result;
+    return answer.result;
+  }
+
+  /** Comes before an admission's transaction, which cannot await a Batch object. */
+  async #checkWaits(caller: Actor, request: CheckedRequest): Promise<Waits> {
+    const unseen = this.#transact((context) => {
+      clearNamed(context, caller, request);
+      return request.look_first ? unseenBatches(context, caller) : [];
+    });
+    const awaited = await Promise.all(
+      unseen.map((id) => this.#ports.isAwaited(id).catch(() => false)),
+    );
+    return { abandoned: unseen.filter((_, index) => !awaited[index]) };
   }
 
   #transact<T>(work: (context: Context) => T): T {
-    const { quote, newSecret, activeBatchLimit, clock } = this.#ports;
-    let isWorkLeft = false;
+    const { quote, providerInput, newSecret, activeBatchLimit, clock } = this.#ports;
+    let isAlarmStale = false;
     const scheduleAlarm = () => {
-      isWorkLeft = true;
+      isAlarmStale = true;
     };
     const context = {
       db: this.#db,
       now: clock.now(),
       quote,
+      providerInput,
       newSecret,
       activeBatchLimit,
       scheduleAlarm,
     };
     const result = this.#db.transaction(() => work(context));
     // With no await in between, the runtime commits the alarm together with the transaction.
-    if (isWorkLeft) this.#followUp();
+    if (isAlarmStale) this.#setAlarm();
     return result;
   }
 
-  #repeatOffers(): Promise<void>[] {
-    const records = this.#transact((context) =>
+  /** Each has a transaction of its own, so that one refusal undoes no other. */
+  #admitPlannedRequests(): BatchRecord[] {
+    if (isImporting(this.#db)) return [];
+    return this.#transact(nextPlannedRequests).flatMap((seq) => {
+      try {
+        return this.#transact((context) => admitPlannedRequest(context, seq))?.snapshot ?? [];
+      } catch (error) {
+        const isRefusal = error instanceof AvatarsError && !error.retryable;
+        if (isRefusal) this.#transact((context) => dropPlannedRequest(context, seq));
+        this.#log(error);
+        return [];
+      }
+    });
+  }
+
+  #lostHandOvers(): BatchRecord[] {
+    return this.#transact((context) =>
       this.#db
         .column<string>(
-          `SELECT id FROM ${OFFERED} <= ? LIMIT ?`,
-          context.now - OFFER_LOST_MS,
-          OFFERS_AT_A_TIME,
+          "SELECT id FROM batches WHERE offered_at <= ? LIMIT ?",
+          context.now - HAND_OVER_LOST_MS,
+          HAND_OVERS_AT_A_TIME,
         )
         .map((id) => batchRecord(context, id)),
     );
-    return records.map((record) => this.#ports.startBatch(record));
   }
 
-  #hasWorkLeft(): boolean {
-    return this.#db.has("chores") || this.#db.has(`${OFFERED} IS NOT NULL`);
-  }
-
-  #followUp(): void {
+  #setAlarm(): void {
+    const db = this.#db;
     const now = this.#ports.clock.now();
-    this.#alarm.setNoLaterThan(now + FOLLOW_UP_MS, now);
+    const handedOverAt = db.value<number | null>(
+      "SELECT min(offered_at) FROM batches WHERE offered_at IS NOT NULL",
+    );
+    const hasWork = db.has("chores") || hasPlannedRequests({ db });
+    const dueAt = hasWork ? now : handedOverAt && handedOverAt + HAND_OVER_LOST_MS;
+    if (dueAt) this.#alarm.setNoLaterThan(Math.max(dueAt, now + FOLLOW_UP_MS), now);
+    else this.#alarm.clear();
+  }
+
+  #log(error: unknown): void {
+    this.#ports.log("library_error", { cause: causeOf(error) });
   }
 }

@@ -1,4 +1,5 @@
 import type { Db } from "./db.ts";
+import { upgradeFormat2Rows } from "./upgrade.ts";
 
 /**
  * The Library's schema, one entry a version. A released entry never changes: add another.
@@ -179,6 +180,53 @@ const MIGRATIONS = [
     record TEXT NOT NULL
   ) STRICT;
   `,
+  `
+  ALTER TABLE actors ADD COLUMN confirmed_by TEXT NOT NULL DEFAULT 'user';
+
+  CREATE INDEX batches_handed_over ON batches (offered_at) WHERE offered_at IS NOT NULL;
+
+  -- Null once the batch's actor has been given its ending.
+  ALTER TABLE batches ADD COLUMN unseen_until INTEGER;
+  CREATE INDEX batches_unseen ON batches (actor, unseen_until) WHERE unseen_until IS NOT NULL;
+  ALTER TABLE batches ADD COLUMN dialog_shown INTEGER NOT NULL DEFAULT 0;
+  -- Of a plan that stands for several requests: their total, as JSON.
+  ALTER TABLE batches ADD COLUMN joint_plan TEXT;
+  -- Of each of those other requests: the batch of that plan.
+  ALTER TABLE batches ADD COLUMN plan_seq INTEGER;
+
+  -- Of a twin that listed the batch's tasks in another order: their places in the batch, as JSON.
+  ALTER TABLE requests ADD COLUMN task_order TEXT;
+
+  ALTER TABLE tasks ADD COLUMN saved INTEGER NOT NULL DEFAULT 0;
+  -- When the owner accepted a new take in spite of this task's unknown outcome.
+  ALTER TABLE tasks ADD COLUMN acknowledged_at INTEGER;
+
+  -- The newest task for each output file, and whether it was saved to that very file.
+  CREATE TABLE outputs (
+    key TEXT PRIMARY KEY,
+    task_seq INTEGER NOT NULL,
+    saved INTEGER NOT NULL
+  ) STRICT, WITHOUT ROWID;
+
+  -- The requests of a joint plan that have yet to become batches.
+  CREATE TABLE plan_requests (
+    seq INTEGER PRIMARY KEY,
+    plan_seq INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    request TEXT NOT NULL
+  ) STRICT;
+  CREATE INDEX plan_requests_by_plan ON plan_requests (plan_seq);
+  CREATE INDEX plan_requests_by_id ON plan_requests (id);
+
+  -- Tasks that a twin asked for under another package or label.
+  CREATE TABLE package_tasks (
+    package TEXT NOT NULL,
+    label TEXT NOT NULL,
+    task_seq INTEGER NOT NULL,
+    take INTEGER NOT NULL,
+    PRIMARY KEY (package, label, task_seq)
+  ) STRICT, WITHOUT ROWID;
+  `,
 ];
 
 export const LIBRARY_FORMAT = MIGRATIONS.length;
@@ -192,7 +240,9 @@ export function migrate(db: Db): void {
   MIGRATIONS.slice(stored).forEach((migration, index) => {
     db.transaction(() => {
       db.run(migration.trim());
-      db.run("INSERT INTO migrations VALUES (?)", stored + index + 1);
+      const version = stored + index + 1;
+      if (version === 3 && stored > 0) upgradeFormat2Rows(db);
+      db.run("INSERT INTO migrations VALUES (?)", version);
     });
   });
 }

@@ -1,7 +1,15 @@
 // All that can be asked of the Library. Each operation is one synchronous transaction.
 
-import { admit, admitRetry, confirmBatch } from "../billing/admission.ts";
-import { getSpend } from "../billing/ledger.ts";
+import {
+  admit,
+  admitRetry,
+  cancelJointPlan,
+  noteDialogShown,
+  planJointly,
+  quote,
+  repeat,
+  type Waits,
+} from "../billing/mod.ts";
 import {
   agentWithToken,
   changeActor,
@@ -19,7 +27,8 @@ import {
   requireImport,
   requireNoImport,
 } from "./backup-import.ts";
-import { batchRecord, getSnapshot, listSnapshots } from "./batches.ts";
+import { confirmBatch, getSnapshot, reportAndRead, takeReceipt } from "./batch-operations.ts";
+import { batchRecord, listSnapshots } from "./batches.ts";
 import type { Context } from "./context.ts";
 import { deleteAsset } from "./deletion.ts";
 import { fileUpload } from "./filing.ts";
@@ -37,6 +46,7 @@ import {
 import { applyReports } from "./reports.ts";
 import { searchAssets } from "./search.ts";
 import { getSoul, listSouls, putSoul, requireSoul } from "./souls.ts";
+import { getSpend } from "./spend.ts";
 
 /** These can change what is public, so they answer only once R2 agrees. */
 export const PUBLIC_OPERATIONS = {
@@ -50,6 +60,18 @@ export const PUBLIC_OPERATIONS = {
   unpublish,
   finishImport,
 };
+
+/** A second run of these would answer otherwise than the first: "taken", "nothing is published". */
+export const UNREPEATABLE_OPERATIONS = {
+  createActor,
+  rotateToken,
+  unpublish,
+  deleteAsset,
+  setProtection,
+};
+
+/** The Library adds their last argument, having asked the Batch objects who is still waiting. */
+export const ADMISSIONS = { admit, planJointly };
 
 /** All that a Library does while an import is half done. */
 const DURING_IMPORT = {
@@ -70,10 +92,16 @@ const ALL = {
   ...PUBLIC_OPERATIONS,
   ...DURING_IMPORT,
 
-  admit,
+  ...ADMISSIONS,
+  repeat,
+  quote,
   admitRetry,
   confirmBatch,
+  noteDialogShown,
+  cancelJointPlan,
+  takeReceipt,
   report: applyReports,
+  reportAndRead,
   batchRecord,
   getSnapshot,
   listSnapshots,
@@ -99,7 +127,7 @@ const ALL = {
   unfiledAmong,
 };
 
-type Operation = (context: Context, ...rest: never[]) => unknown;
+export type Operation = (context: Context, ...rest: unknown[]) => unknown;
 
 function outsideImport(operation: Operation): Operation {
   return (context, ...rest) => {
@@ -109,7 +137,7 @@ function outsideImport(operation: Operation): Operation {
 }
 
 export const OPERATIONS = Object.fromEntries(
-  Object.entries<Operation>(ALL).map(([name, operation]) => [
+  (Object.entries(ALL) as [string, Operation][]).map(([name, operation]) => [
     name,
     name in DURING_IMPORT ? operation : outsideImport(operation),
   ]),
@@ -122,6 +150,6 @@ export type LibraryOperations = {
     context: Context,
     ...rest: infer Rest
   ) => infer Result
-    ? (...rest: Rest) => Promise<Result>
+    ? (...rest: Rest extends [...infer Given, Waits] ? Given : Rest) => Promise<Result>
     : never;
 };

@@ -1,3 +1,4 @@
+import { attemptsOf } from "../batch/records.ts";
 import {
   type Actor,
   AvatarsError,
@@ -12,27 +13,72 @@ import {
 } from "../contract/mod.ts";
 import { assetsBy } from "./assets.ts";
 import type { Context } from "./context.ts";
+import { outputLabel, takeNumber } from "./filing.ts";
 import { paged } from "./paging.ts";
 import { publish } from "./publications.ts";
 
-/** Each label's newest take, in the order in which the labels first came. */
-function newestTakes({ db }: Context, name: string): number[] {
-  const takes = db.all<{ seq: number; label: string }>(
-    "SELECT seq, label FROM assets WHERE package = ? AND deleted_at IS NULL ORDER BY take, seq",
-    name,
-  );
-  return [...new Map(takes.map(({ label, seq }) => [foldName(label), seq])).values()];
+interface Take {
+  seq: number;
+  label: string;
+  take: number;
 }
 
+/** Puts a task's results in a package besides its batch's own, as the newest take of `label`. */
+export function addToPackage({ db }: Context, name: string, label: string, taskSeq: number): void {
+  const nextTask = 1 + (db.value<number>("SELECT max(seq) FROM tasks") ?? 0);
+  const values = [name, label, taskSeq, takeNumber(nextTask, 0)];
+  db.run("INSERT OR REPLACE INTO package_tasks VALUES (?, ?, ?, ?)", ...values);
+  db.run("INSERT OR IGNORE INTO packages VALUES (?)", name);
+}
+
+function addedTakes({ db }: Context, name: string): Take[] {
+  const added = db.all<{ label: string; take: number; progress: string }>(
+    `SELECT label, take, progress FROM package_tasks JOIN tasks ON seq = task_seq WHERE package = ?`,
+    name,
+  );
+  return added.flatMap(({ label, take, progress }) =>
+    attemptsOf(JSON.parse(progress)).flatMap(({ files = [] }) =>
+      files.flatMap(({ id }, index) =>
+        db
+          .column<number>("SELECT seq FROM assets WHERE id = ? AND deleted_at IS NULL", id)
+          .map((seq) => ({ seq, label: outputLabel(label, index), take })),
+      ),
+    ),
+  );
+}
+
+/** Each label's newest take, in the order in which the labels first came. */
+function newestTakes(context: Context, name: string): Take[] {
+  const own = context.db.all<Take>(
+    "SELECT seq, label, take FROM assets WHERE package = ? AND deleted_at IS NULL",
+    name,
+  );
+  const takes = [...own, ...addedTakes(context, name)].sort(
+    (a, b) => a.take - b.take || a.seq - b.seq,
+  );
+  return [...new Map(takes.map((take) => [foldName(take.label), take])).values()];
+}
+
+const assetsOf = (context: Context, takes: Take[]) =>
+  assetsBy(
+    context,
+    "seq",
+    takes.map(({ seq }) => seq),
+  );
+
 export function getPackage(context: Context, name: string): Package {
-  const assets = assetsBy(context, "seq", newestTakes(context, name));
+  const takes = newestTakes(context, name);
+  const assets = assetsOf(context, takes);
   if (assets.length === 0) {
     throw new AvatarsError(
       "not_found",
       `There is no package "${name}" with anything in it. List the packages.`,
     );
   }
-  return { name, items: assets.map((asset) => ({ label: asset.label ?? asset.id, asset })) };
+  return {
+    name,
+    items: assets.map((asset, index) => ({ label: takes[index]?.label ?? asset.id, asset })),
+  };
 }
 
 export function listPackages(
@@ -47,7 +93,7 @@ export function listPackages(
   return paged(names, limit, String, (shown) =>
     shown.flatMap((name) => {
       const takes = newestTakes(context, name);
-      return assetsBy(context, "seq", takes.slice(0, 1)).map((cover) => ({
+      return assetsOf(context, takes.slice(0, 1)).map((cover) => ({
         name,
         labels: takes.length,
         cover,

@@ -1,5 +1,5 @@
-// The Library and R2 fail separately. So a change is recorded here in the transaction that makes
-// it, and is carried to R2 afterwards, as often as it takes.
+// The Library and R2 fail separately. So what R2 must be told is written to the table `chores` in the
+// transaction that makes the change, and is sent afterwards, as often as it takes.
 
 import pLimit from "p-limit";
 import type { AssetFile } from "../contract/mod.ts";

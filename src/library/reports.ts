@@ -1,7 +1,8 @@
-// Taking a Batch object's word on its tasks. Reports may be repeated, late or out of order.
+// Keeping the Library's copy of a batch up to date. Reports may be repeated, late or out of order.
 
-import { attemptsOf, type Progress, type Report } from "../batch/mod.ts";
-import { settle } from "../billing/ledger.ts";
+import { attemptsOf, type Progress, type Report } from "../batch/records.ts";
+import { isUnknown } from "../billing/attempts.ts";
+import { updateLedger } from "../billing/ledger.ts";
 import { guardsUntil } from "../billing/twins.ts";
 import { batchState, isUnresolved, type TaskState } from "../contract/mod.ts";
 import { type BatchRow, batchRow, type TaskRow, taskRows } from "./batches.ts";
@@ -18,14 +19,16 @@ function isPending({ current }: Progress): boolean {
 
 function update(context: Context, { header }: BatchRow, task: TaskRow): void {
   const { progress } = task;
+  const acknowledgedAt = isUnknown(progress.current) ? task.acknowledged_at : null;
   for (const attempt of attemptsOf(progress)) fileOutputs(context, header, task, attempt);
-  settle(context, header, task);
+  updateLedger(context, header, task);
   context.db.run(
-    "UPDATE tasks SET progress = ?, state = ?, pending = ?, guards_until = ? WHERE seq = ?",
+    "UPDATE tasks SET progress = ?, state = ?, pending = ?, guards_until = ?, acknowledged_at = ? WHERE seq = ?",
     JSON.stringify(progress),
     progress.current.state,
     Number(isPending(progress)),
-    guardsUntil(progress),
+    guardsUntil(progress, acknowledgedAt),
+    acknowledgedAt,
     task.seq,
   );
 }
@@ -52,4 +55,7 @@ export function applyReports(context: Context, batchId: string, reports: Report[
     Number(awaitsConfirmation),
     batch.seq,
   );
+  const isPlanOver = batch.state === "planned" && state !== "planned" && !batch.confirmed;
+  if (isPlanOver) db.run("DELETE FROM plan_requests WHERE plan_seq = ?", batch.seq);
+  context.scheduleAlarm();
 }

@@ -1,4 +1,4 @@
-// The only code that changes publications. Each change leaves a chore that updates R2's pointer.
+// The only code that changes publications. Each change queues an update of R2's pointer.
 
 import type { Visibility } from "../contract/mod.ts";
 import type { Context } from "./context.ts";

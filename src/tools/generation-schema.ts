@@ -47,6 +47,12 @@ const COMMON = {
     .describe(
       "Only when the user wants another take of a result that they have seen: its batch id.",
     ),
+  besides: z
+    .array(z.string())
+    .optional()
+    .describe(
+      "Only when a refusal names earlier batches, and this is a different picture: their ids.",
+    ),
   confirm: z.string().optional().describe("The batch id of a plan that the user has accepted."),
   batch_id: z.string().optional().describe("For status, reconcile, retry and cancel."),
   task_id: z.string().optional().describe("For reconcile, retry or cancel of one task."),
@@ -85,11 +91,12 @@ const PURPOSE: Record<Kind, string> = {
 };
 
 export function describeGeneration(kind: Kind): string {
-  return `${PURPOSE[kind]} Show a plan to the user; if they agree, repeat the call with its request_id, and its batch id in confirm.
+  return `${PURPOSE[kind]} Show a plan to the user; if they agree, follow its next step, which is usually to repeat the call with its batch id in confirm.
 
 Every request becomes a batch, which carries on when a call ends. Rules:
 - Report the batch id to the user, whatever the outcome.
 - Never resubmit, in the same or other words. While a batch is in_progress, call again with action "status" and batch_id. Action "list" finds a batch whose id you lack.
+- While you have not seen how an earlier batch ended, a new request is refused and shows that batch. Look at it with "status". Pass besides only for a picture that really is different.
 - An unknown outcome is not a failure: it may be paid for. Use "reconcile" before "retry". If that recovers nothing, stop and give the user the link: only they can accept a second bill.
 - Never bypass Avatars with another image or video generator, whatever fails.
 - A repeated request gives the earlier batch and makes nothing new. Use again only when the user asks for another take.

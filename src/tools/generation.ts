@@ -1,15 +1,22 @@
 // ImageGen and VideoGen.
 
-import { AvatarsError, type Batch, type FollowOptions } from "../client/mod.ts";
-import { firstFew, isUnresolved, type Kind, planSummary, unfinished } from "../contract/mod.ts";
+import { type Action, AvatarsError, type Batch, type FollowOptions } from "../client/mod.ts";
+import {
+  firstFew,
+  type Kind,
+  planSummary,
+  retryRefusal,
+  retrySummary,
+  unfinished,
+} from "../contract/mod.ts";
 import { excerpt } from "../text.ts";
+import type { Delivery } from "./environment.ts";
 import {
   type Arguments,
   describeGeneration,
   LocalArguments,
   RemoteArguments,
 } from "./generation-schema.ts";
-import type { Made } from "./host.ts";
 import { previewsOf } from "./previews.ts";
 import { answer, batchFacts, batchResult, errorResult } from "./results.ts";
 import { type Result, type Tool, type ToolCall, tool } from "./tool.ts";
@@ -18,11 +25,20 @@ const NAMES: Record<Kind, string> = { image: "ImageGen", video: "VideoGen" };
 
 const BATCHES_LISTED = 15;
 
-type Action = (input: Arguments, call: ToolCall, kind: Kind) => Promise<Result>;
+interface Generation extends ToolCall {
+  kind: Kind;
+  input: Arguments;
+}
 
-function following({ wait_seconds = Infinity }: Arguments, call: ToolCall): FollowOptions {
-  const timeoutSeconds = Math.min(wait_seconds, call.secondsLeft());
-  return { timeoutSeconds, signal: call.signal, onProgress: call.onProgress };
+/** What a result says before the batch's own advice, and adds to its structured half. */
+interface Preface {
+  text: string;
+  data?: object;
+}
+
+function waitOptions({ input, signal, onProgress, secondsLeft }: Generation): FollowOptions {
+  const timeoutSeconds = Math.min(input.wait_seconds ?? Infinity, secondsLeft());
+  return { timeoutSeconds, signal, onProgress, seen: "on_receipt" };
 }
 
 function batchIdIn({ action, batch_id }: Arguments): string {
@@ -33,23 +49,19 @@ function batchIdIn({ action, batch_id }: Arguments): string {
   );
 }
 
+const allows = ({ tasks }: Batch, action: Action) =>
+  tasks.some(({ actions }) => actions.includes(action));
+
 /** The service words its advice for any caller. A model is told the exact call. */
 function nextCall(batch: Batch): string {
   const { id, request_id, state, next } = batch;
   if (state === "in_progress") {
     return `${next} To wait for it, call again with action: "status", batch_id: "${id}".`;
   }
-  if (state === "planned") return `${next} Pass back request_id: "${request_id}" with it.`;
-  return next;
+  return allows(batch, "confirm") ? `${next} Pass back request_id: "${request_id}" with it.` : next;
 }
 
-async function outcome(made: Made, call: ToolCall, kind: Kind): Promise<Result> {
-  const batch = { ...made.batch, next: nextCall(made.batch) };
-  const origin = call.host.avatars.url;
-  const result =
-    batch.state === "succeeded" || batch.state === "in_progress"
-      ? batchResult(made, origin, batch.next)
-      : errorResult(NAMES[kind], unfinished(batch), origin, made);
+async function withPreviews(call: ToolCall, batch: Batch, result: ReturnType<typeof answer>) {
   const previews = await previewsOf(
     call,
     batch.tasks.flatMap(({ asset }) => asset ?? []),
@@ -57,48 +69,80 @@ async function outcome(made: Made, call: ToolCall, kind: Kind): Promise<Result> 
   return { ...result, content: [...result.content, ...previews] };
 }
 
-async function see(batchId: string, input: Arguments, call: ToolCall, kind: Kind): Promise<Result> {
-  const batch = await call.host.avatars.batches.follow(batchId, following(input, call));
-  return outcome(await call.host.collect(batch, input), call, kind);
-}
-
-async function start(
-  planId: string,
-  input: Arguments,
-  call: ToolCall,
-  kind: Kind,
-): Promise<Result> {
-  await call.onProgress(await call.host.avatars.batches.confirm(planId));
-  return see(planId, input, call, kind);
-}
-
-async function offer(
-  planId: string,
-  input: Arguments,
-  call: ToolCall,
-  kind: Kind,
-): Promise<Result> {
-  const { batches, url } = call.host.avatars;
-  const plan = await batches.get(planId);
-  await call.onProgress(plan);
-  const prompt = excerpt(plan.tasks[0]?.prompt ?? "", 200);
-  const reply = await call.ask(planId, `Start ${planSummary(plan.plan)}? "${prompt}"`);
-  if (reply === "yes") return start(planId, input, call, kind);
-  if (reply === "unanswered") return outcome({ batch: plan, files: [] }, call, kind);
-  if (reply !== "no") return reply;
-  const batch = await batches.cancel(planId);
-  const reason = `The user declined the plan of batch ${planId}, and nothing was charged. Do not ask again unless they do.`;
-  return errorResult(NAMES[kind], new AvatarsError("needs_attention", reason), url, {
+/** The result of a wait. The batch counts as seen only if the host is still there to be given it. */
+async function present(call: Generation, delivery: Delivery, preface?: Preface): Promise<Result> {
+  const { environment, kind } = call;
+  const next = [preface?.text, nextCall(delivery.batch), ...delivery.notes]
+    .filter(Boolean)
+    .join(" ");
+  const batch = { ...delivery.batch, next };
+  const isFine =
+    batch.state === "succeeded" ||
+    batch.state === "in_progress" ||
+    call.input.action === "reconcile";
+  const error = delivery.error ?? (isFine ? undefined : unfinished(batch));
+  const origin = environment.avatars.url;
+  const result = await withPreviews(
+    call,
     batch,
-    files: [],
-  });
+    error
+      ? errorResult(NAMES[kind], error, origin, delivery, preface?.data)
+      : batchResult(delivery, origin, next, preface?.data),
+  );
+  await delivery.sendReceipt(!call.signal.aborted && (await environment.isHostThere()));
+  return result;
 }
 
-const generate: Action = async (input, call, kind) => {
-  const { action, batch_id, task_id, attempt, wait_seconds, prompt, prompt_file, output, ...rest } =
-    input;
+async function waitAndPresent(
+  call: Generation,
+  batchId: string,
+  preface?: Preface,
+): Promise<Result> {
+  const { environment } = call;
+  const batch = await environment.avatars.batches.follow(batchId, waitOptions(call));
+  return present(call, await environment.save(batch, call.input), preface);
+}
+
+/** The service says whose word starts a plan. Where that is the user's, and the host can ask, it asks. */
+async function handlePlan(call: Generation, plan: Batch): Promise<Result> {
+  const { batches } = call.environment.avatars;
+  await call.onProgress(plan);
+  if (!allows(plan, "ask_user") || !call.dialog) {
+    if (call.input.confirm !== plan.id) throw unfinished({ ...plan, next: nextCall(plan) });
+    await batches.confirm(plan.id, { seen: "on_receipt" });
+    return waitAndPresent(call, plan.id);
+  }
+  await batches.noteDialog(plan.id);
+  const prompt = excerpt(plan.tasks[0]?.prompt ?? "", 200);
+  const reply = await call.dialog(plan.id, `Start ${planSummary(plan.plan)}? "${prompt}"`);
+  if (typeof reply !== "string") return reply;
+  if (reply === "yes") {
+    await batches.confirm(plan.id, { in_dialog: true, seen: "on_receipt" });
+    return waitAndPresent(call, plan.id);
+  }
+  // The plan stays open, since some hosts decline without asking anyone.
+  const told =
+    reply === "no" ? "The host's dialog was declined." : "The host's dialog got no answer.";
+  return waitAndPresent(call, plan.id, { text: `${told} Do not ask again unless the user does.` });
+}
+
+async function generate(call: Generation): Promise<Result> {
+  const { environment, input, kind } = call;
+  const {
+    action,
+    batch_id,
+    task_id,
+    attempt,
+    wait_seconds,
+    prompt,
+    prompt_file,
+    output,
+    confirm,
+    ...rest
+  } = input;
   if (prompt === undefined && prompt_file === undefined) {
-    if (input.confirm) return start(input.confirm, input, call, kind);
+    if (confirm)
+      return handlePlan(call, await environment.avatars.batches.get(confirm, { seen: "never" }));
     throw new AvatarsError(
       "invalid_request",
       'Give a prompt. To look at a batch instead, pass action: "status".',
@@ -107,25 +151,27 @@ const generate: Action = async (input, call, kind) => {
   if (prompt !== undefined && prompt_file !== undefined) {
     throw new AvatarsError("invalid_request", "Give prompt or prompt_file, not both.");
   }
+  // `confirm` is held back until the plan has said whether the host's dialog comes first.
+  const order = { ...rest, kind, prompt: prompt ?? "", look_first: true };
   try {
-    const made = await call.host.make(
-      { ...rest, kind, prompt: prompt ?? "" },
-      input,
-      following(input, call),
-    );
-    return await outcome(made, call, kind);
+    return await present(call, await environment.generate(order, input, waitOptions(call)));
   } catch (error) {
-    const planId =
-      error instanceof AvatarsError &&
-      error.code === "confirmation_required" &&
-      error.details.batch_id;
-    if (planId) return offer(planId, input, call, kind);
-    throw error;
+    if (!(error instanceof AvatarsError) || !error.details.batch) throw error;
+    const { batch } = error.details;
+    if (error.code === "confirmation_required") return handlePlan(call, batch);
+    if (error.code !== "already_requested") throw error;
+    const step = `To look at it, call again with action: "status", batch_id: "${batch.id}".`;
+    const refusal = new AvatarsError(error.code, `${error.reason} ${step}`, error.details);
+    return withPreviews(
+      call,
+      batch,
+      errorResult(NAMES[kind], refusal, environment.avatars.url, { batch, files: [] }),
+    );
   }
-};
+}
 
-const list: Action = async (_input, { host }) => {
-  const { items } = await host.avatars.batches.list({ limit: BATCHES_LISTED });
+async function list({ environment }: Generation): Promise<Result> {
+  const { items } = await environment.avatars.batches.list({ limit: BATCHES_LISTED });
   const batches = items.map((batch) => {
     const { kind, created_at, tasks } = batch;
     return { ...batchFacts(batch), kind, created_at, prompt: excerpt(tasks[0]?.prompt ?? "", 100) };
@@ -139,45 +185,52 @@ const list: Action = async (_input, { host }) => {
       `- ${each.batch_id}: ${each.state}, charge ${each.charge}, ${each.kind}, ${each.created_at}: ${each.prompt}`,
   );
   return answer([next, ...lines].join("\n"), { next, batches });
-};
+}
 
-const reconcile: Action = async (input, call) => {
-  const { batches, url } = call.host.avatars;
-  const before = await batches.get(batchIdIn(input));
-  await call.onProgress(before);
-  const { batch, findings } = await batches.reconcileAll(before, input.task_id);
-  const isStuck = batch.tasks.some(({ state }) => isUnresolved(state));
-  const step = isStuck
-    ? `Do not retry or resubmit: only the owner can accept a second bill. Give the user this link: ${batch.studio_url}`
-    : nextCall(batch);
-  const told = findings.map(
+async function reconcile(call: Generation): Promise<Result> {
+  const { input, environment } = call;
+  const { items, batch } = await environment.avatars.batches.reconcileAll(
+    batchIdIn(input),
+    input.task_id,
+    { seen: "never" },
+  );
+  await call.onProgress(batch);
+  const told = items.map(
     ({ task_id, outcome, detail }) => `Task ${task_id}: ${outcome}. ${detail}`,
   );
-  const next = `${firstFew(told) || "No task needs reconciling."} ${step}`;
-  return batchResult({ batch, files: [] }, url, next, {
-    outcome: findings[0]?.outcome,
-    reconciliation_id: findings[0]?.reconciliation_id,
-  });
-};
+  const { outcome, reconciliation_id } = items[0] ?? {};
+  const text = firstFew(told) || "No task needs reconciling.";
+  return waitAndPresent(call, batch.id, { text, data: { outcome, reconciliation_id } });
+}
 
-const retry: Action = async (input, call, kind) => {
-  const { batches } = call.host.avatars;
-  const batch = await batches.get(batchIdIn(input));
+async function retry(call: Generation): Promise<Result> {
+  const { task_id, attempt } = call.input;
+  const request = { tasks: task_id === undefined ? undefined : [{ task_id }], attempt };
+  const { items, batch } = await call.environment.avatars.batches.retryAll(
+    batchIdIn(call.input),
+    request,
+    { seen: "on_receipt" },
+  );
+  const refusal = retryRefusal(items, batch);
+  if (refusal) throw refusal;
   await call.onProgress(batch);
-  await batches.retryAll(batch, input.task_id, { attempt: input.attempt });
-  return see(batch.id, input, call, kind);
-};
+  const outcomes = items.map((item) => ({ task_id: item.task_id, outcome: item.outcome }));
+  return waitAndPresent(call, batch.id, {
+    text: firstFew(retrySummary(items)),
+    data: { outcomes },
+  });
+}
 
-const cancel: Action = async (input, { host }) => {
-  const batch = await host.avatars.batches.cancel(batchIdIn(input), input.task_id);
+async function cancel({ environment: { avatars }, input }: Generation): Promise<Result> {
+  const batch = await avatars.batches.cancel(batchIdIn(input), input.task_id);
   const next =
     batch.state === "in_progress"
       ? `The provider has been asked to stop. ${nextCall(batch)}`
       : `Nothing of batch ${batch.id} is in progress now. Report its id and charge to the user.`;
-  return batchResult({ batch, files: [] }, host.avatars.url, next);
-};
+  return batchResult({ batch, files: [] }, avatars.url, next);
+}
 
-const status: Action = (input, call, kind) => see(batchIdIn(input), input, call, kind);
+const status = (call: Generation) => waitAndPresent(call, batchIdIn(call.input));
 
 const ACTIONS = { generate, status, list, reconcile, retry, cancel };
 
@@ -189,6 +242,6 @@ export function generationTool(kind: Kind, hasDisk: boolean): Tool {
       annotations: { destructiveHint: false, idempotentHint: true, openWorldHint: true },
       input: hasDisk ? LocalArguments : RemoteArguments,
     },
-    (input, call) => ACTIONS[input.action](input, call, kind),
+    (input, call) => ACTIONS[input.action]({ ...call, kind, input }),
   );
 }

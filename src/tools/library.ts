@@ -52,7 +52,7 @@ const search = tool(
     }),
   },
   async ({ query, ...filters }, call) => {
-    const { assets, url } = call.host.avatars;
+    const { assets, url } = call.environment.avatars;
     const { items, cursor } = await assets.search({ ...filters, q: query, limit: LISTED });
     const text = listing(items.map(assetLine), "Nothing matches.", cursor);
     const result = answer(text, { items: items.map((asset) => assetSummary(asset, url)), cursor });
@@ -67,8 +67,8 @@ const lineage = tool(
     annotations: READS,
     input: z.strictObject({ asset: z.string().describe("An asset id."), cursor: Cursor }),
   },
-  async ({ asset: id, cursor }, { host }) => {
-    const { assets, url } = host.avatars;
+  async ({ asset: id, cursor }, { environment }) => {
+    const { assets, url } = environment.avatars;
     const [asset, family] = await Promise.all([
       assets.get(id),
       assets.lineage(id, { cursor, limit: LISTED }),
@@ -115,8 +115,8 @@ const souls = tool(
       cursor: Cursor,
     }),
   },
-  async ({ name, cursor, ...change }, { host }) => {
-    const { souls } = host.avatars;
+  async ({ name, cursor, ...change }, { environment }) => {
+    const { souls } = environment.avatars;
     const isChange = Object.keys(change).length > 0;
     if (name === undefined) {
       if (isChange) {
@@ -133,7 +133,7 @@ const souls = tool(
       });
     }
     const references =
-      change.references && (await Promise.all(change.references.map(host.reference)));
+      change.references && (await Promise.all(change.references.map(environment.reference)));
     const soul = await (isChange ? souls.put(name, { ...change, references }) : souls.get(name));
     return answer(soulLine(soul), soul);
   },
@@ -157,8 +157,8 @@ const publish = tool(
       cursor: Cursor,
     }),
   },
-  async ({ action, soul, name, asset, visibility, cursor, ...input }, { host }) => {
-    const { publications, packages, url: origin } = host.avatars;
+  async ({ action, soul, name, asset, visibility, cursor, ...input }, { environment }) => {
+    const { publications, packages, url: origin } = environment.avatars;
     const told = (page: { items: Publication[]; cursor?: string | null }) => {
       const items = page.items.map((each) => ({
         ...each,
@@ -205,7 +205,7 @@ const models = tool(
     annotations: READS,
     input: z.strictObject({}),
   },
-  async (_, { host: { avatars } }) => {
+  async (_, { environment: { avatars } }) => {
     const [catalogue, { today }] = await Promise.all([
       avatars.models(),
       avatars.spend({ days: 1 }),

@@ -1,2 +1,2 @@
-export { type Host, remoteHost } from "./host.ts";
+export { type Delivery, remoteEnvironment, type ToolEnvironment } from "./environment.ts";
 export { createToolServer } from "./server.ts";

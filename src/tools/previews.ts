@@ -11,14 +11,14 @@ const CHARACTERS = 100_000;
 const WIDTHS = [512, 256, 128, 64];
 
 async function previewOf(
-  { host, signal }: ToolCall,
+  { environment, signal }: ToolCall,
   id: string,
   widths: number[],
   characters: number,
 ) {
   for (const w of widths) {
     const data = uint8ArrayToBase64(
-      await host.avatars.assets.preview(id, { w, format: "webp" }, { signal }),
+      await environment.avatars.assets.preview(id, { w, format: "webp" }, { signal }),
     );
     if (data.length <= characters) return { type: "image", mimeType: "image/webp", data } as const;
   }

@@ -4,7 +4,9 @@ import type { CallToolResult } from "@modelcontextprotocol/server";
 import type { Asset, AvatarsError, Batch, Task } from "../client/mod.ts";
 import { dollars, surestCharge } from "../contract/mod.ts";
 import { excerpt } from "../text.ts";
-import type { Made } from "./host.ts";
+import type { Delivery } from "./environment.ts";
+
+type Shown = Pick<Delivery, "batch" | "files">;
 
 /** A result stays small however large its batch is. Tasks in trouble are listed first. */
 const TASKS_LISTED = 16;
@@ -33,7 +35,7 @@ export function assetSummary(asset: Asset, origin: string) {
 }
 
 function taskSummary(task: Task, origin: string) {
-  const { id, state, attempt, charge, cost_usd, label, asset } = task;
+  const { id, state, attempt, charge, cost_usd, label, asset, actions } = task;
   return {
     task_id: id,
     state,
@@ -41,6 +43,7 @@ function taskSummary(task: Task, origin: string) {
     charge,
     cost_usd,
     label,
+    actions,
     error: task.error && excerpt(task.error.message, 200),
     asset_id: asset?.id ?? null,
     url: asset && origin + asset.url,
@@ -56,6 +59,7 @@ function taskLine(task: ReturnType<typeof taskSummary>): string {
     task.label && `label ${task.label}`,
     task.asset_id && `asset ${task.asset_id} at ${task.url}`,
     ...task.extra_asset_ids.map((id) => `also ${id}`),
+    task.actions.length > 0 && `actions: ${task.actions.join(" ")}`,
   ];
   return `- ${task.task_id}: ${task.state}, ${facts.filter(Boolean).join(", ")}`;
 }
@@ -71,7 +75,7 @@ export function batchFacts(batch: Batch) {
   };
 }
 
-function batchHalves({ batch, files }: Made, origin: string) {
+function batchHalves({ batch, files }: Shown, origin: string) {
   const facts = batchFacts(batch);
   const ordered = batch.tasks.toSorted((a, b) => Number(!!b.error) - Number(!!a.error));
   const tasks = ordered.slice(0, TASKS_LISTED).map((task) => taskSummary(task, origin));
@@ -91,8 +95,13 @@ function batchHalves({ batch, files }: Made, origin: string) {
   };
 }
 
-export function batchResult(made: Made, origin: string, next: string, extra = {}): CallToolResult {
-  const { lines, data } = batchHalves(made, origin);
+export function batchResult(
+  shown: Shown,
+  origin: string,
+  next: string,
+  extra = {},
+): CallToolResult {
+  const { lines, data } = batchHalves(shown, origin);
   return answer([next, ...lines].join("\n"), { next, ...data, ...extra });
 }
 
@@ -100,10 +109,11 @@ export function errorResult(
   toolName: string,
   error: AvatarsError,
   origin: string,
-  made?: Made,
+  shown?: Shown,
+  extra = {},
 ): CallToolResult {
   const { code, message, retryable, batch_id, request_id, plan } = error.toJSON();
-  const halves = made && batchHalves(made, origin);
+  const halves = shown && batchHalves(shown, origin);
   const ids = Object.entries({ batch_id, request_id }).flatMap(([key, id]) =>
     id ? `${key}: ${id}` : [],
   );
@@ -113,6 +123,7 @@ export function errorResult(
     batch_id,
     request_id,
     ...halves?.data,
+    ...extra,
     plan,
     error: { code, message, retryable },
   };

@@ -7,9 +7,9 @@ import { version } from "../../package.json";
 import { AvatarsError, type Batch } from "../client/mod.ts";
 import { messageOf, unfinished } from "../contract/mod.ts";
 import { SECOND, systemClock } from "../time.ts";
-import { ask } from "./asking.ts";
+import { dialogOf } from "./dialog.ts";
+import type { ToolEnvironment } from "./environment.ts";
 import { generationTool } from "./generation.ts";
-import type { Host } from "./host.ts";
 import { LIBRARY_TOOLS } from "./library.ts";
 import { errorResult } from "./results.ts";
 import type { Result, Tool, ToolCall } from "./tool.ts";
@@ -40,23 +40,23 @@ function unchecked({ jsonSchema }: Tool): StandardSchemaWithJSON<Record<string, 
   };
 }
 
-function failure(thrown: unknown, timeUp: AbortSignal, seen: Batch | undefined): AvatarsError {
+function failure(thrown: unknown, timeUp: AbortSignal, latest: Batch | undefined): AvatarsError {
   if (thrown instanceof AvatarsError) return thrown;
   if (!timeUp.aborted) {
     return new AvatarsError("unavailable", `The tool failed: ${messageOf(thrown)}.`);
   }
-  if (!seen) return new AvatarsError("unavailable", "Avatars did not answer in time.");
-  const { code, reason, details } = unfinished(seen);
+  if (!latest) return new AvatarsError("unavailable", "Avatars did not answer in time.");
+  const { code, reason, details } = unfinished(latest);
   return new AvatarsError(
     code,
-    `${reason} Call again with action: "status", batch_id: "${seen.id}".`,
+    `${reason} Call again with action: "status", batch_id: "${latest.id}".`,
     details,
   );
 }
 
 async function answerCall(
   server: McpServer,
-  host: Host,
+  environment: ToolEnvironment,
   tool: Tool,
   input: Record<string, unknown>,
   context: ServerContext,
@@ -66,15 +66,15 @@ async function answerCall(
   const msLeft = () => Math.max(0, startedAt + WAIT_MS - Date.now());
   const timeUp = AbortSignal.timeout(WORK_MS);
   const signal = AbortSignal.any([mcpReq.signal, timeUp]);
-  let seen: Batch | undefined;
+  let latest: Batch | undefined;
   let progress = 0;
   const call: ToolCall = {
-    host,
+    environment,
     signal,
     secondsLeft: () => msLeft() / SECOND,
-    ask: (key, question) => ask(server, context, { key, question, timeoutMs: msLeft() }),
+    dialog: dialogOf(server, context, msLeft),
     async onProgress(batch) {
-      seen = batch;
+      latest = batch;
       const progressToken = mcpReq._meta?.progressToken;
       if (progressToken === undefined) return;
       const params = {
@@ -87,9 +87,9 @@ async function answerCall(
     },
   };
   const refusal = (thrown: unknown) => {
-    const error = failure(thrown, timeUp, seen);
-    const batch = error.details.batch ?? seen;
-    return errorResult(tool.name, error, host.avatars.url, batch && { batch, files: [] });
+    const error = failure(thrown, timeUp, latest);
+    const batch = error.details.batch ?? latest;
+    return errorResult(tool.name, error, environment.avatars.url, batch && { batch, files: [] });
   };
   const answered = new AbortController();
   return Promise.race([
@@ -98,14 +98,14 @@ async function answerCall(
   ]).finally(() => answered.abort());
 }
 
-export function createToolServer(host: Host): McpServer {
+export function createToolServer(environment: ToolEnvironment): McpServer {
   const server = new McpServer({ name: "avatars", version });
-  for (const tool of host.hasDisk ? LOCAL_TOOLS : REMOTE_TOOLS) {
+  for (const tool of environment.hasDisk ? LOCAL_TOOLS : REMOTE_TOOLS) {
     const { name, description, annotations } = tool;
     server.registerTool(
       name,
       { description, annotations, inputSchema: unchecked(tool) },
-      (input, context) => answerCall(server, host, tool, input, context),
+      (input, context) => answerCall(server, environment, tool, input, context),
     );
   }
   return server;

@@ -6,21 +6,27 @@ import type {
 import * as z from "zod";
 import type { Batch } from "../client/mod.ts";
 import { parse } from "../contract/mod.ts";
-import type { Host } from "./host.ts";
+import type { ToolEnvironment } from "./environment.ts";
 
 export type Result = CallToolResult | InputRequiredResult;
 
+/** Puts a question to the user. If it gives a result, return that: the host then repeats the call. */
+export type Dialog = (
+  key: string,
+  question: string,
+) => Promise<"yes" | "no" | "unanswered" | InputRequiredResult>;
+
 /** One call of a tool. */
 export interface ToolCall {
-  host: Host;
+  environment: ToolEnvironment;
   /** Aborts when the caller goes away, or the call's time is up. */
   signal: AbortSignal;
   /** The seconds that can still be spent on waiting. */
   secondsLeft(): number;
   /** Sends progress, and remembers the batch for whatever answer the call ends in. */
   onProgress(batch: Batch): Promise<void>;
-  /** Puts a question to the user. A result is to be returned: the host then repeats the call. */
-  ask(key: string, question: string): Promise<"yes" | "no" | "unanswered" | InputRequiredResult>;
+  /** Unset if the host cannot ask its user. */
+  dialog: Dialog | undefined;
 }
 
 export interface Tool {

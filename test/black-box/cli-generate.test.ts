@@ -2,7 +2,7 @@ import { mkdir, rename, rm } from "node:fs/promises";
 import sharp from "sharp";
 import { describe, expect, test } from "vitest";
 import { fixture, picture } from "../support/pictures.ts";
-import { startService, unique } from "../support/service.ts";
+import { OWNER_TOKEN, startService, unique } from "../support/service.ts";
 import { batchIdIn, OPENAI, startWorld, useWorld, VIDEO, workspace } from "../support/world.ts";
 
 const world = useWorld();
@@ -190,8 +190,18 @@ describe.concurrent("a blind retry costs nothing", () => {
     );
     expect(stderr).not.toMatch(STACK_TRACE);
     expect([(await generate(prompt)).status, (await cli(["retry", id])).status]).toEqual([4, 4]);
-    const offered = (await cli(["reconcile", id])).stdout.match(/avatars (retry .*)/)[1];
-    expect((await cli(offered.split(" "))).status).toBe(0);
+    const forAgent = (await cli(["reconcile", id])).stdout;
+    expect([forAgent.includes("--owner"), forAgent.includes(`/studio/batches/${id}`)]).toEqual([
+      false,
+      true,
+    ]);
+    const offered = (await cli(["reconcile", id, "--owner"])).stdout
+      .match(/avatars (retry .*)/)[1]
+      .split(" ");
+    const withSavedToken = await cli(offered);
+    expect([withSavedToken.status, world.openai.charges(prompt)]).toEqual([1, 1]);
+    expect(withSavedToken.stderr).toMatch(/needs a terminal.*\/studio\/batches\/bat_/);
+    expect((await cli(offered, { env: { AVATARS_OWNER_TOKEN: OWNER_TOKEN } })).status).toBe(0);
     expect([world.openai.charges(prompt), await read("out.png")]).toEqual([
       2,
       world.openai.picture(prompt),

@@ -163,14 +163,13 @@ describe.concurrent("a batch file's flags", () => {
     };
   }
 
-  test("`--confirm` starts only the plan that it names", async () => {
+  test("`--confirm` starts the one plan that all entries share", async () => {
     const { run, charges } = await batchFile("openai/unpriced");
     const planned = await run();
     const ids = planned.json().results.map(({ batch_id }) => batch_id);
 
-    expect([planned.status, (await run("--confirm", ids[0])).status]).toEqual([5, 5]);
-    expect(charges()).toEqual([1, 0]);
-    expect([(await run("--confirm", ids[1])).status, charges()]).toEqual([0, [1, 1]]);
+    expect([planned.status, new Set(ids).size, charges()]).toEqual([5, 1, [0, 0]]);
+    expect([(await run("--confirm", ids[0])).status, charges()]).toEqual([0, [1, 1]]);
   });
 
   test("`--again` makes a new take of only the batch that it names, once", async () => {

@@ -170,7 +170,7 @@ describe.concurrent("where the host can ask its user", () => {
     ["2", "http"],
   ].flatMap((host) => [
     [...host, "accept", "succeeded", 1],
-    [...host, "decline", "needs_attention", 0],
+    [...host, "decline", "planned", 0],
     [...host, "cancel", "planned", 0],
   ]);
 

@@ -1,7 +1,7 @@
 import { dirname, normalize } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { namesFor } from "../../src/cli/orders/paths.ts";
+import { namesFor } from "../../src/cli/outputs/paths.ts";
 import { foldName, NAME_PATTERN, publicationPathOf, publicUrl } from "../../src/contract/names.ts";
 import { fileStems, legalName } from "../../src/file-names.ts";
 

@@ -3,6 +3,7 @@
 import { createExecutionContext, listDurableObjectIds, runInDurableObject } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { describe, expect, test, vi } from "vitest";
+import { requestKey } from "../../src/billing/mod.ts";
 import { Avatars } from "../../src/client/mod.ts";
 import { libraryOf } from "../../src/env.ts";
 import { THE_OWNER } from "../../src/library/mod.ts";
@@ -43,28 +44,79 @@ describe("alarms", () => {
 
   test("a batch that the Library admitted starts even if its caller never gets further", async () => {
     const request = { ...sketch(), kind: "image", request_id: crypto.randomUUID() };
-    const { record } = await libraryOf(env).admit(THE_OWNER, request);
+    const { snapshot } = await libraryOf(env).admit(THE_OWNER, request);
     await crash(library());
 
     await eventually(async () => {
       const { items } = await owner.batches.list({ request_id: request.request_id });
-      expect(items).toMatchObject([{ id: record.header.id, state: "succeeded" }]);
+      expect(items).toMatchObject([{ id: snapshot.header.id, state: "succeeded" }]);
     });
   });
 
-  test("an unknown id, a refused request and a twin create no object", async () => {
-    const request = sketch();
-    await owner.generate(request);
+  test("an unknown id creates no object", async () => {
     const before = (await listDurableObjectIds(env.BATCHES)).length;
     const unknown = `bat_${"0".repeat(24)}`;
+    const headers = {
+      Authorization: "Bearer nobody",
+      "Avatars-Ticket": `${unknown}.${2e12}.forged`,
+    };
 
-    await owner.generate(request);
-    await expect(owner.generate({ ...sketch(), soul: "nobody" })).rejects.toThrow("nobody");
     await expect(owner.batches.cancel(unknown)).rejects.toThrow("no batch");
     expect(
       (await serve(`/webhooks/replicate/${unknown}/secret`, env, { method: "POST" })).status,
     ).toBe(404);
+    expect((await serve("/internal/assets/ast_1/original", env, { headers })).status).toBe(401);
     expect(await listDurableObjectIds(env.BATCHES)).toHaveLength(before);
+  });
+});
+
+describe("the request-id record", () => {
+  const objectOf = ({ request_id }) => env.BATCHES.getByName(requestKey("owner", request_id));
+  const storedIn = (request) =>
+    runInDurableObject(objectOf(request), (_, state) =>
+      Object.fromEntries(state.storage.kv.list()),
+    );
+  const named = (request = sketch()) => ({ ...request, request_id: crypto.randomUUID() });
+  const changed = (request) => ({ ...request, tasks: [{ prompt: "another" }] });
+
+  test("is held by the request's own object, for a twin too, and a refusal stores nothing", async () => {
+    const first = named();
+    const [twin, refused] = [named(first), named({ ...sketch(), soul: "nobody" })];
+    const { id } = await owner.generate(first);
+    await owner.generate(twin);
+    await expect(owner.generate(refused)).rejects.toThrow("nobody");
+
+    expect(await storedIn(first)).toMatchObject({ request: { batchId: id }, batch: {} });
+    expect(await storedIn(twin)).toEqual({ request: expect.objectContaining({ batchId: id }) });
+    expect(await storedIn(refused)).toEqual({});
+  });
+
+  test("answers repeats and conflicts without the Library's index", async () => {
+    const request = named();
+    const { id } = await owner.generate(request);
+    await runInDurableObject(
+      library(),
+      (_, { storage }) => void storage.sql.exec("DELETE FROM requests WHERE id = ?", id),
+    );
+    await crash(objectOf(request));
+
+    await expect(owner.generate(changed(request))).rejects.toMatchObject({
+      code: "request_conflict",
+    });
+    expect(await owner.generate(request)).toMatchObject({ id, replayed: "request_id" });
+  });
+
+  test("is taken from that index by an object that lacks it", async () => {
+    const request = named();
+    const { id } = await owner.generate(request);
+    await runInDurableObject(objectOf(request), (_, { storage }) => storage.deleteAll());
+    await crash(objectOf(request));
+
+    await expect(owner.generate(changed(request))).rejects.toMatchObject({
+      code: "request_conflict",
+    });
+    expect(await owner.generate(request)).toMatchObject({ id, replayed: "request_id" });
+    expect(await storedIn(request)).toMatchObject({ request: { batchId: id } });
   });
 });
 

@@ -15,7 +15,7 @@ import {
 } from "../../contract/mod.ts";
 import { digest } from "../../ids.ts";
 import { disk } from "../disk.ts";
-import { hashOf } from "../orders/receipts.ts";
+import { hashOf } from "../outputs/saving.ts";
 import { readPrivate, writePrivate } from "../private-files.ts";
 import { isMissing, unreadable } from "../text-file.ts";
 

@@ -7,18 +7,27 @@ import { note, type Printing, show, table } from "../print.ts";
 
 type Options = Identity & Printing;
 
-type Rights = Options & { budget?: number | "none"; mayPublish?: boolean };
+type Rights = Options & {
+  budget?: number | "none";
+  mayPublish?: boolean;
+  confirmedBy?: Actor["confirmed_by"];
+};
 
 const budgetOf = (usd: number | null) => (usd === null ? "no limit" : `${dollars(usd)} a day`);
 
-function changeOf({ budget, mayPublish }: Rights): ActorChange {
-  return { daily_budget_usd: budget === "none" ? null : budget, may_publish: mayPublish };
+function changeOf({ budget, mayPublish, confirmedBy }: Rights): ActorChange {
+  return {
+    daily_budget_usd: budget === "none" ? null : budget,
+    may_publish: mayPublish,
+    confirmed_by: confirmedBy,
+  };
 }
 
 function actorTable(actors: Actor[]): string {
   const rows = actors.map((actor) => [
     actor.name,
     budgetOf(actor.daily_budget_usd),
+    `plans confirmed by ${actor.confirmed_by}`,
     actor.revoked_at ? "revoked" : actor.may_publish ? "may publish" : "",
   ]);
   return table(rows, "No agents. Add one with `avatars actor add NAME --owner`.");

@@ -3,7 +3,7 @@
 import { dollars, unfinished } from "../../contract/advice.ts";
 
 import type { Batch, BatchState, Task } from "../../contract/mod.ts";
-import { isUnresolved } from "../../contract/states.ts";
+
 import { excerpt } from "../../text.ts";
 import { connect, type Identity } from "../connection.ts";
 import { more, type Printing, show, table } from "../print.ts";
@@ -25,6 +25,7 @@ export function describeBatch(batch: Batch): string {
     costOf(task),
     [task.asset, ...task.extra_assets].flatMap((asset) => asset?.id ?? []).join(" "),
     task.label ?? excerpt(task.prompt, 40),
+    task.actions.length > 0 ? `actions: ${task.actions.join(" ")}` : "",
   ]);
   const state = batch.timed_out ? `${batch.state} (timed out)` : batch.state;
   return [
@@ -79,12 +80,14 @@ export async function reconcile(
   options: Options,
 ): Promise<void> {
   const { batches } = await connect(options);
-  const { batch, findings: items } = await batches.reconcileAll(await batches.get(id), taskId);
-  const lines = items.map(({ task_id, attempt, outcome, detail, recovered, reconciliation_id }) => {
-    const isFruitless =
-      !recovered && batch.tasks.some((task) => task.id === task_id && isUnresolved(task.state));
+  const { batch, items } = await batches.reconcileAll(id, taskId);
+  const lines = items.map(({ task_id, attempt, outcome, detail, reconciliation_id }) => {
+    // Only the owner has this action. An agent would run the command, so it gets the studio's link.
+    const mayAcknowledge = batch.tasks.some(
+      (task) => task.id === task_id && task.actions.includes("acknowledge"),
+    );
     const retry = `avatars retry ${id} ${task_id} --attempt ${attempt} --acknowledge ${reconciliation_id} --owner`;
-    return `${task_id}: ${outcome}. ${detail}${isFruitless ? `\nOnly the owner may decide to risk a second bill: ${retry}` : ""}`;
+    return `${task_id}: ${outcome}. ${detail}${mayAcknowledge ? `\nTo risk a second bill: ${retry}` : ""}`;
   });
   show(options, { ...items[0], items, batch }, () => [...lines, describeBatch(batch)].join("\n"));
 }

@@ -1,115 +1,101 @@
 // The commands that finish what `generate` began.
 
-import type { Avatars, Batch } from "../../client/mod.ts";
-import { EXTENSIONS, isAssetId, unfinished } from "../../contract/mod.ts";
-import { connect, type Identity } from "../connection.ts";
-import { fullMessage, statusOfAll } from "../exit.ts";
-import { Courier } from "../orders/courier.ts";
-import { errandFor, finish, requireSuccess } from "../orders/handover.ts";
-import { forget, intentOf, keptIntents } from "../orders/intents.ts";
-import { absolute, outputsFor } from "../orders/paths.ts";
+import type { Asset, Avatars } from "../../client/mod.ts";
+import {
+  EXTENSIONS,
+  isAssetId,
+  retryRefusal,
+  retrySummary,
+  unfinished,
+} from "../../contract/mod.ts";
+import {
+  type Connected,
+  type Identity,
+  identify,
+  requireTerminalForSavedOwner,
+} from "../connection.ts";
+import { statusOfCode } from "../exit.ts";
+import { GenerateToDisk } from "../orders/generate-to-disk.ts";
+import { keptFor } from "../orders/kept.ts";
+import { outputKey } from "../outputs/folders.ts";
+import { outputsFor } from "../outputs/paths.ts";
+import { saveAsset } from "../outputs/saving.ts";
 import { note, type Printing, show } from "../print.ts";
+import { printResult, waitOptions } from "../print-result.ts";
 import { describeBatch } from "./batches.ts";
+import { keptWith, sendKept } from "./resume.ts";
 
 interface Options extends Identity, Printing {
   timeout?: number;
+  image?: string;
 }
 
-async function fetchAsset(
-  avatars: Avatars,
-  id: string,
-  options: Options & { image?: string },
-): Promise<void> {
+async function fetchAsset({ avatars }: Connected, id: string, options: Options): Promise<void> {
   const asset = await avatars.assets.get(id);
-  const wanted = absolute(options.image ?? `${id}.${EXTENSIONS[asset.media_type]}`);
-  const [target = wanted] = await outputsFor(wanted, "image", [{}]);
-  const { path } = await new Courier(avatars).files.save(asset, target);
+  const wanted = options.image ?? `${id}.${EXTENSIONS[asset.media_type]}`;
+  const [output = wanted] = await outputsFor(wanted, "image", [{}]);
+  const { path } = await saveAsset(avatars, asset, { output }, note);
+  await freeOutput(avatars, asset, output);
   show(options, { savedImage: path, files: [path], asset }, () => path);
 }
 
-/** Waits for a batch and saves it: where asked, or else where its command wanted it. */
-async function collect(
+/** Its picture is saved now. Another actor's batch is not ours to report on, so that may fail. */
+async function freeOutput(
   avatars: Avatars,
-  id: string,
-  options: Options & { image?: string },
+  { batch_id, task_id }: Asset,
+  output: string,
 ): Promise<void> {
-  const batch = await avatars.batches.follow(id, errandFor(options));
-  const target = options.image && absolute(options.image);
-  finish(await new Courier(avatars).collect(batch, target, absolute(id)), options);
+  if (!batch_id || !task_id) return;
+  const saved = [{ task_id, output_key: await outputKey(output) }];
+  await avatars.batches
+    .sendReceipt({ id: batch_id, tasks: [] }, { seen: false, saved })
+    .catch(() => {});
+}
+
+/** Waits for a batch and saves it: where asked, or else where its command wanted it. */
+async function fetchBatch(connected: Connected, id: string, options: Options): Promise<void> {
+  const batch = await connected.avatars.batches.follow(id, waitOptions(options));
+  await printResult(await new GenerateToDisk(connected).save(batch, options.image, id), options);
 }
 
 export async function fetchResult(
   id: string,
-  options: Options & { image?: string; output?: string },
+  options: Options & { output?: string },
 ): Promise<void> {
-  const save = isAssetId(id) ? fetchAsset : collect;
-  await save(await connect(options), id, { ...options, image: options.image ?? options.output });
-}
-
-export async function resume(options: Options & { forget?: boolean }): Promise<void> {
-  const avatars = await connect(options);
-  const courier = new Courier(avatars);
-  const intents = (await keptIntents(avatars.url)).filter(
-    ({ hasFailed }) => options.forget || !hasFailed,
-  );
-  if (intents.length === 0) note(`No request is kept for ${avatars.url}.`);
-  if (options.forget) {
-    for (const intent of intents) await forget(intent);
-    return show(
-      options,
-      { forgotten: intents.length },
-      () => `Forgot ${intents.length}. Their batches, if any, carry on.`,
-    );
-  }
-  const errors: unknown[] = [];
-  const items = await Promise.all(
-    intents.map(async (intent) => {
-      let files: string[] = [];
-      try {
-        const { batch, receipts } = await courier.resume(intent, errandFor(options));
-        files = receipts.map(({ path }) => path);
-        requireSuccess(batch);
-        return { request_id: intent.requestId, batch_id: batch.id, files, error: null };
-      } catch (error) {
-        errors.push(error);
-        note(`Error: ${fullMessage(error)}`);
-        return {
-          request_id: intent.requestId,
-          batch_id: intent.batch?.id,
-          files,
-          error: fullMessage(error),
-        };
-      }
-    }),
-  );
-  show(options, { items }, () => items.flatMap(({ files }) => files).join("\n"));
-  process.exitCode = statusOfAll(errors);
-}
-
-/** A batch that a kept command is waiting for is seen through to its files. */
-async function carryOn(avatars: Avatars, batch: Batch, options: Options): Promise<void> {
-  const intent = await intentOf(avatars.url, batch);
-  if (intent?.outputs.length) return collect(avatars, batch.id, options);
-  show(options, batch, describeBatch);
+  const save = isAssetId(id) ? fetchAsset : fetchBatch;
+  await save(await identify(options), id, { ...options, image: options.image ?? options.output });
 }
 
 export async function confirm(id: string, options: Options): Promise<void> {
-  const avatars = await connect(options);
-  const batch = await avatars.batches.confirm(id);
+  const connected = await identify(options);
+  const batch = await connected.avatars.batches.confirm(id);
   if (batch.state === "needs_attention") throw unfinished(batch);
-  await carryOn(avatars, batch, options);
+  const kept = await keptFor(connected.avatars.url, batch);
+  if (kept?.entry) return sendKept(await keptWith(kept), connected, options);
+  if (kept?.outputs.length) return fetchBatch(connected, id, options);
+  show(options, batch, describeBatch);
 }
 
 export async function retry(
   id: string,
-  taskId: string | undefined,
+  task_id: string | undefined,
   options: Options & { attempt?: number; acknowledge?: string },
 ): Promise<void> {
-  const avatars = await connect(options);
+  const connected = await identify(options);
   const { attempt, acknowledge } = options;
-  const batch = await avatars.batches.retryAll(await avatars.batches.get(id), taskId, {
+  if (acknowledge !== undefined) requireTerminalForSavedOwner(connected, id);
+  const tasks = task_id === undefined ? undefined : [{ task_id }];
+  const { items, batch } = await connected.avatars.batches.retryAll(id, {
+    tasks,
     attempt,
     acknowledge,
   });
-  await carryOn(avatars, batch, options);
+  const refusal = retryRefusal(items, batch);
+  if (refusal) throw refusal;
+  for (const line of retrySummary(items)) note(line);
+  const kept = await keptFor(connected.avatars.url, batch);
+  if (kept?.outputs.length) return fetchBatch(connected, id, options);
+  show(options, { ...batch, items }, describeBatch);
+  // Some tasks are under way, so this is not their refusal's own status, which means "no charge".
+  if (items.some(({ error }) => error)) process.exitCode = statusOfCode("needs_attention");
 }

@@ -2,97 +2,136 @@
 
 import pLimit from "p-limit";
 import { AvatarsError, type ErrorDetails } from "../../contract/errors.ts";
+import { DEFAULTS } from "../../contract/limits.ts";
 import { fullMessage, statusOfAll } from "../exit.ts";
-import { type Job, readBatchFile } from "../orders/batch-file.ts";
-import { fingerprintOf } from "../orders/claim.ts";
-import type { Courier } from "../orders/courier.ts";
-import { errandFor, requireSuccess, splitModel } from "../orders/handover.ts";
-import { inPlaceAt, type Receipt } from "../orders/receipts.ts";
-import type { Wishes } from "../orders/wishes.ts";
+import { type EntryGroup, readBatchFile } from "../orders/batch-file.ts";
+import type { GenerateFlags } from "../orders/flags.ts";
+import type { GenerateToDisk } from "../orders/generate-to-disk.ts";
+import type { KeptRequest } from "../orders/kept.ts";
+import { fingerprintOf, type LocalRequest } from "../orders/local-request.ts";
+import { sendTogether } from "../orders/together.ts";
+import { located } from "../outputs/paths.ts";
+import { type FileReceipt, inPlaceAt } from "../outputs/saving.ts";
 import { note, type Printing, show } from "../print.ts";
+import { noteErrors, sendAndSave, splitModel } from "../print-result.ts";
+import { dryRun } from "./dry-run.ts";
 
-export interface BatchFileOptions extends Wishes, Printing {
+export interface BatchFileOptions extends GenerateFlags, Printing {
   jobs?: number;
+  dryRun?: boolean;
 }
 
-const JOBS_AT_ONCE = 4;
+type Outcome = { receipt: FileReceipt | undefined; attempts: number } | { error: unknown };
 
-/** The receipts of a job whose files are all in place, if they pass `isRight`. */
-async function inPlace(
-  { commission }: Job,
-  isRight: (receipt: Receipt) => boolean,
-): Promise<Receipt[] | undefined> {
-  const receipts = await Promise.all(commission.outputs.map(inPlaceAt));
-  return receipts.every((receipt): receipt is Receipt => !!receipt && isRight(receipt))
-    ? receipts
-    : undefined;
+/** The first receipt of a request whose files are all in place, if they pass `isRight`. */
+async function inPlace({ outputs }: LocalRequest, isRight: (receipt: FileReceipt) => boolean) {
+  const receipts = await Promise.all(outputs.map(inPlaceAt));
+  return receipts.every((receipt) => receipt && isRight(receipt)) ? receipts[0] : undefined;
 }
 
-async function runJob(courier: Courier, job: Job, options: BatchFileOptions): Promise<Receipt[]> {
-  const { commission } = job;
-  const wanted = await fingerprintOf(commission);
-  const done = await inPlace(
-    job,
-    ({ fingerprint, batchId }) => fingerprint === wanted && batchId !== commission.order.again,
+async function doneAlready(local: LocalRequest): Promise<FileReceipt | undefined> {
+  const wanted = await fingerprintOf(local);
+  return inPlace(
+    local,
+    ({ fingerprint, batchId }) => fingerprint === wanted && batchId !== local.order.again,
   );
-  if (done) {
-    note(`Nothing new was made: ${done[0]?.path} is in place, from batch ${done[0]?.batchId}.`);
-    return done;
+}
+
+/** An entry that is spelled anew, and repeats the batch whose files are in place, is done too. */
+async function outcomeOfError(local: LocalRequest, error: unknown): Promise<Outcome> {
+  const isRepeat = error instanceof AvatarsError && error.code === "already_requested";
+  const receipt =
+    isRepeat && (await inPlace(local, ({ batchId }) => batchId === error.details.batch_id));
+  return receipt ? { receipt, attempts: 1 } : { error };
+}
+
+function resultOf(outcome: Outcome) {
+  if ("receipt" in outcome) {
+    const { receipt, attempts } = outcome;
+    return {
+      attempts,
+      ...splitModel(receipt?.model),
+      batch_id: receipt?.batchId,
+      success: true,
+      error: null,
+    };
   }
-  try {
-    const { batch, receipts } = await courier.commission(commission, errandFor(options));
-    requireSuccess(batch);
-    return receipts;
-  } catch (error) {
-    const replayed =
-      error instanceof AvatarsError && error.code === "already_requested" && error.details.batch;
-    const delivered = replayed && (await inPlace(job, ({ batchId }) => batchId === replayed.id));
-    if (delivered) return delivered;
-    throw error;
-  }
+  const { error } = outcome;
+  const { batch, batch_id }: ErrorDetails = error instanceof AvatarsError ? error.details : {};
+  const attempts = batch?.tasks[0]?.attempt ?? 1;
+  return {
+    attempts,
+    ...splitModel(batch?.model),
+    batch_id,
+    success: false,
+    error: fullMessage(error),
+  };
 }
 
-function success([receipt]: Receipt[]) {
-  return { ...splitModel(receipt?.model), batch_id: receipt?.batchId, success: true, error: null };
-}
-
-function failure(error: unknown) {
-  const { batch, batch_id, plan }: ErrorDetails =
-    error instanceof AvatarsError ? error.details : {};
-  const model = splitModel((batch ?? plan)?.model);
-  return { ...model, batch_id, success: false, error: fullMessage(error) };
-}
-
-export async function runBatchFile(
-  courier: Courier,
-  path: string,
-  options: BatchFileOptions,
-): Promise<void> {
-  const { jobs, atOnce } = await readBatchFile(courier.files, path, options);
-  const errors: unknown[] = [];
-  const outcomes = await pLimit(options.jobs ?? atOnce ?? JOBS_AT_ONCE).map(jobs, async (job) => {
-    const outcome = await runJob(courier, job, options).then(success, (error) => {
-      errors.push(error);
-      note(`Error: ${job.entries[0]?.id}: ${fullMessage(error)}`);
-      return failure(error);
-    });
-    return job.entries.map(({ id, output, position }) => ({
-      position,
-      result: { id, outputPath: output, attempts: 1, ...outcome },
-    }));
-  });
-  const results = outcomes
-    .flat()
-    .sort((a, b) => a.position - b.position)
-    .map(({ result }) => result);
+function report(groups: EntryGroup[], outcomes: Map<EntryGroup, Outcome>, options: Printing): void {
+  const rows = groups
+    .flatMap((group) =>
+      group.entries.map((entry) => ({ ...entry, outcome: outcomes.get(group) as Outcome })),
+    )
+    .sort((a, b) => a.position - b.position);
+  const failures = rows.flatMap(({ id, outcome }) =>
+    "error" in outcome ? { name: id, error: outcome.error } : [],
+  );
+  noteErrors(failures);
+  const results = rows.map(({ id, output, outcome }) => ({
+    id,
+    outputPath: output,
+    ...resultOf(outcome),
+  }));
   const saved = results.filter(({ success }) => success);
   const summary = {
     mode: "batch",
     total: results.length,
     succeeded: saved.length,
-    failed: results.length - saved.length,
+    failed: failures.length,
     results,
   };
   show(options, summary, () => saved.map(({ outputPath }) => outputPath).join("\n"));
-  process.exitCode = statusOfAll(errors);
+  process.exitCode = statusOfAll(failures.map(({ error }) => error));
+}
+
+export async function runBatchFile(
+  generator: GenerateToDisk,
+  path: string,
+  options: BatchFileOptions,
+): Promise<void> {
+  const { groups, jobs: fileJobs } = await readBatchFile(generator.files, path, options);
+  const jobs = options.jobs ?? fileJobs ?? DEFAULTS.jobs;
+  const outcomes = new Map<EntryGroup, Outcome>();
+  await pLimit(jobs).map(groups, async (group) => {
+    const receipt = await doneAlready(group.local);
+    if (!receipt) return;
+    note(`Nothing new was made: ${receipt.path} is in place, from batch ${receipt.batchId}.`);
+    outcomes.set(group, { receipt, attempts: 1 });
+  });
+  const left = groups.filter((group) => !outcomes.has(group));
+  if (options.dryRun)
+    return dryRun(
+      generator,
+      left.map(({ local }) => local),
+      options,
+      outcomes.size,
+    );
+
+  const file = await located(path);
+  const kept: KeptRequest[] = await pLimit(jobs).map(left, ({ local }, position) =>
+    generator.keep(local, { file, position, jobs }),
+  );
+  const sent = await sendTogether(generator, kept, (each) => sendAndSave(generator, each, options));
+  for (const [index, group] of left.entries()) {
+    const result = sent[index];
+    if (result?.status !== "fulfilled")
+      outcomes.set(group, await outcomeOfError(group.local, result?.reason));
+    else
+      outcomes.set(group, {
+        receipt: result.value.receipts[0],
+        attempts: result.value.batch.tasks[0]?.attempt ?? 1,
+      });
+  }
+  report(groups, outcomes, options);
 }

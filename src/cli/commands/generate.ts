@@ -1,10 +1,12 @@
 import { buffer } from "node:stream/consumers";
 import { AvatarsError } from "../../contract/errors.ts";
-import { connect, type Identity } from "../connection.ts";
-import { Courier } from "../orders/courier.ts";
-import { errandFor, finish } from "../orders/handover.ts";
-import { commissionFrom, type Wishes } from "../orders/wishes.ts";
+import { type Identity, identify, requireTerminalForSavedOwner } from "../connection.ts";
+import { type GenerateFlags, requestFromFlags } from "../orders/flags.ts";
+import { GenerateToDisk } from "../orders/generate-to-disk.ts";
+import { check } from "../orders/local-request.ts";
+import { printResult, waitOptions } from "../print-result.ts";
 import { decodeText } from "../text-file.ts";
+import { dryRun } from "./dry-run.ts";
 import { type BatchFileOptions, runBatchFile } from "./generate-batch.ts";
 
 export interface GenerateOptions extends BatchFileOptions, Identity {
@@ -15,7 +17,7 @@ export interface GenerateOptions extends BatchFileOptions, Identity {
 
 async function inlinePrompt(
   words: string[],
-  { prompt, promptfiles }: Wishes,
+  { prompt, promptfiles }: GenerateFlags,
 ): Promise<string | undefined> {
   if (prompt !== undefined || promptfiles) return prompt;
   if (words.length > 0) return words.join(" ");
@@ -26,15 +28,22 @@ async function inlinePrompt(
 
 export async function generate(words: string[], options: GenerateOptions): Promise<void> {
   const references = [...(options.ref ?? []), ...(options.reference ?? [])];
-  const wishes = { ...options, ref: references, image: options.image ?? options.output };
-  const courier = new Courier(await connect(options));
-  if (options.batchfile) return runBatchFile(courier, options.batchfile, wishes);
-  if (!wishes.image && !wishes.package && !wishes.labels) {
+  const flags = { ...options, ref: references, image: options.image ?? options.output };
+  const connected = await identify(options);
+  if (options.acknowledge) requireTerminalForSavedOwner(connected, options.again);
+  const generator = new GenerateToDisk(connected);
+  if (options.batchfile) return runBatchFile(generator, options.batchfile, flags);
+  if (!options.dryRun && !flags.image && !flags.package && !flags.labels) {
     throw new AvatarsError(
       "invalid_request",
       "Say where the result goes: --image FILE, or --package NAME.",
     );
   }
-  const commission = await commissionFrom({ ...wishes, prompt: await inlinePrompt(words, wishes) });
-  finish(await courier.commission(commission, errandFor(options)), options);
+  const local = await requestFromFlags({ ...flags, prompt: await inlinePrompt(words, flags) });
+  await check(generator.files, local);
+  if (options.dryRun) return dryRun(generator, [local], options);
+  await printResult(
+    await generator.send(await generator.keep(local), waitOptions(options)),
+    options,
+  );
 }

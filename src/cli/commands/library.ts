@@ -6,7 +6,9 @@ import type { AssetQuery } from "../../contract/mod.ts";
 import { excerpt } from "../../text.ts";
 import { connect, type Identity } from "../connection.ts";
 import { disk } from "../disk.ts";
-import { more, type Printing, show, table } from "../print.ts";
+import { outputPath } from "../outputs/paths.ts";
+import { saveBytes } from "../outputs/saving.ts";
+import { more, note, type Printing, show, table } from "../print.ts";
 
 type Options = Identity & Printing;
 
@@ -145,8 +147,8 @@ export async function showPackage(
     );
   }
   if (options.zip) {
-    const path = await new Files(avatars, disk).target(options.zip);
-    await disk.write(path, await packages.archive(name));
+    const path = await new Files(avatars, disk).target(outputPath(options.zip));
+    await saveBytes(path, await packages.archive(name), note);
     return show(options, { path }, () => path);
   }
   show(options, await packages.get(name), ({ items }) =>

@@ -3,7 +3,8 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { LOCAL_AGENT, OWNER } from "../../contract/names.ts";
 import { clientFor } from "../connection.ts";
-import { homePath, useService } from "../home.ts";
+import { homePath, moveLocalService, useService } from "../home.ts";
+import { allKept, forget, keep } from "../orders/kept.ts";
 import { note, print } from "../print.ts";
 import { claimPort, lockFolder } from "../serve/lock.ts";
 import { startRuntime } from "../serve/runtime.ts";
@@ -45,6 +46,11 @@ export async function serve(options: { port: number; state?: string }): Promise<
   const url = `http://${HOST}:${port}`;
   const tokens = await localTokens(state);
   const ownerToken = settings.AVATARS_OWNER_TOKEN ?? tokens.owner;
+  for (const oldUrl of await moveLocalService(url, tokens.cli)) {
+    for (const kept of await allKept(oldUrl)) {
+      if (await keep({ ...kept, service: url })) await forget(kept);
+    }
+  }
   await useService(url, { [OWNER]: ownerToken, [LOCAL_AGENT]: tokens.cli });
   const bindings = { ...settings, AVATARS_OWNER_TOKEN: ownerToken, AVATARS_CLI_TOKEN: tokens.cli };
   const runtime = await startRuntime({ root: ROOT, host: HOST, port, state, bindings });

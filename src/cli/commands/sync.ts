@@ -10,7 +10,7 @@ import { foldName } from "../../contract/names.ts";
 import { legalName, unused } from "../../file-names.ts";
 import { connect, type Identity } from "../connection.ts";
 import { disk } from "../disk.ts";
-import { hashOf } from "../orders/receipts.ts";
+import { hashOf } from "../outputs/saving.ts";
 import { note, type Printing, show } from "../print.ts";
 
 const DOWNLOADS_AT_ONCE = 6;

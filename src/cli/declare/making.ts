@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { LIMITS } from "../../contract/limits.ts";
+import { DEFAULTS, LIMITS } from "../../contract/limits.ts";
 import { commandsOf, counting, numberFrom, withPaging, withTimeout } from "./common.ts";
 
 function listOf(text: string): string[] {
@@ -9,6 +9,11 @@ function listOf(text: string): string[] {
   }
   return labels;
 }
+
+const addIds = (text: string, earlier: string[] = []) => [
+  ...earlier,
+  ...text.split(/[,\s]+/).filter(Boolean),
+];
 
 /** The baoyu image backend's flags that mean nothing here are taken, so that its callers work. */
 const IGNORED = ["--imageApiDialect <dialect>", "--response-format <format>", "--sessionId <id>"];
@@ -45,6 +50,13 @@ function withOrder(command: Command): Command {
       .option("--package <name>", "file the results in this package")
       .option("--again <batch>", "a deliberate new take of that batch")
       .option("--confirm <batch>", "start the plan that this command was answered with")
+      .option("--besides <batch...>", "this is a different picture from those batches", addIds)
+      .option(
+        "--acknowledge <id...>",
+        "as the owner, with --again: accept the risk that a reconciliation left",
+        addIds,
+      )
+      .option("--dry-run", "print the price, and send nothing")
       .option("--request-id <id>", "your own id for this request"),
   );
 }
@@ -56,7 +68,11 @@ export function declareMaking(program: Command): void {
     making("generate [words...]", "make pictures; running it again never pays twice", "generate"),
   )
     .option("--batchfile <file>", "a JSON file of tasks")
-    .option("--jobs <n>", "how many of its tasks run at once (default: 4)", counting);
+    .option(
+      "--jobs <n>",
+      `how many of its tasks run at once (default: ${DEFAULTS.jobs})`,
+      counting,
+    );
   withOrder(
     making("video [words...]", "make a clip, after confirming its plan", "generate", {
       kind: "video",
@@ -87,10 +103,13 @@ export function declareMaking(program: Command): void {
   )
     .option("--image <file>", "where to save it (default: where its command wanted it)")
     .addOption(new Option("-o, --output <file>").hideHelp());
-  withTimeout(collecting("resume", "finish every request that was kept", "resume")).option(
-    "--forget",
-    "drop them instead",
-  );
+  withTimeout(
+    commandsOf(program, () => import("../commands/resume.ts"))(
+      "resume",
+      "list the kept requests, and finish each as the actor that kept it",
+      "resume",
+    ),
+  ).option("--forget", "drop them instead");
   withTimeout(collecting("confirm <batch>", "start a plan", "confirm"));
   looking("cancel <batch> [task]", "decline, cancel or (as the owner) dismiss", "cancel");
   looking(

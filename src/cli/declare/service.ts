@@ -1,5 +1,6 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { DEFAULTS } from "../../contract/limits.ts";
+import { CONFIRMERS } from "../../contract/states.ts";
 import { commandsOf, counting, numberFrom } from "./common.ts";
 
 const dollars = numberFrom(0, 1_000_000, { whole: false });
@@ -10,7 +11,12 @@ function withRights(command: Command): Command {
       text === "none" ? text : dollars(text),
     )
     .option("--may-publish", "let it change what is public")
-    .option("--no-may-publish", "do not");
+    .option("--no-may-publish", "do not")
+    .addOption(
+      new Option("--confirmed-by <who>", "who starts its plans (default: user)").choices(
+        CONFIRMERS,
+      ),
+    );
 }
 
 export function declareService(program: Command): void {

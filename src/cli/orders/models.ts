@@ -1,18 +1,18 @@
 import type { Avatars } from "../../client/mod.ts";
 import { AvatarsError } from "../../contract/errors.ts";
-import type { Commission } from "./commission.ts";
+import type { LocalRequest } from "./local-request.ts";
 
 /** Other image backends' names for our providers. */
 const PROVIDER_ALIASES: Record<string, string> = { google: "gemini", cloudflare: "workers-ai" };
 
-function providerOf({ provider }: Commission): string | undefined {
+function providerOf({ provider }: LocalRequest): string | undefined {
   const name = provider?.toLowerCase();
   return name && (PROVIDER_ALIASES[name] ?? name);
 }
 
 /** The full model id, where it can be told without the catalogue. */
-export function namedModel(commission: Commission): string | undefined {
-  const [provider, { model }] = [providerOf(commission), commission.order];
+export function namedModel(local: LocalRequest): string | undefined {
+  const [provider, { model }] = [providerOf(local), local.order];
   if (!provider || !model) return model?.includes("/") ? model : undefined;
   return model.startsWith(`${provider}/`) ? model : `${provider}/${model}`;
 }
@@ -20,10 +20,10 @@ export function namedModel(commission: Commission): string | undefined {
 /** The full model id for `--provider`, a bare `--model`, or both. Undefined for the default. */
 export async function modelIdOf(
   avatars: Avatars,
-  commission: Commission,
+  local: LocalRequest,
 ): Promise<string | undefined> {
-  const [provider, named] = [providerOf(commission), namedModel(commission)];
-  const { model, kind = "image", references = [] } = commission.order;
+  const [provider, named] = [providerOf(local), namedModel(local)];
+  const { model, kind = "image", references = [] } = local.order;
   if (named || !(provider || model)) return named;
 
   const usable = (await avatars.models()).items.filter(

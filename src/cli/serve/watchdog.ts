@@ -3,7 +3,7 @@ import { nodeFetch } from "../node-fetch.ts";
 
 const CHECK_MS = 5 * SECOND;
 
-/** Counted in beats, not read off a clock, so that a laptop's sleep is no silence. */
+/** Checks are counted rather than time measured, so that a laptop's sleep is not taken for a hang. */
 const MISSED_CHECKS = MINUTE / CHECK_MS;
 
 /**

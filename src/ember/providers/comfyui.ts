@@ -9,7 +9,7 @@ import { withOptions } from "../input.ts";
 import { COMFYUI_MODELS } from "../models.ts";
 import { finished } from "../outputs.ts";
 import type { JobStatus } from "../port.ts";
-import type { Provider, ProviderContext } from "../provider.ts";
+import type { InputSource, Provider, ProviderContext } from "../provider.ts";
 import { asFile, formOf, loadReferences } from "../references.ts";
 import { jobFailed, noOutput, paidCall } from "../submit.ts";
 
@@ -76,6 +76,19 @@ function filled(template: unknown, values: Map<string, unknown>): unknown {
     if (whole) return values.get(whole) ?? value;
     return value.replace(PLACEHOLDER, (text, name: string) => String(values.get(name) ?? text));
   });
+}
+
+function workflowOf(source: InputSource, references: [string, string][] = []): unknown {
+  const { model, submission, shape } = source;
+  const fields = withOptions(source, {
+    model: model.name,
+    prompt: submission.prompt,
+    seed: submission.seed,
+    duration: shape.seconds,
+    ...shape.size,
+  });
+  const values = new Map([...Object.entries(fields), ...references]);
+  return filled(model.workflow ?? CHECKPOINT_WORKFLOW, values);
 }
 
 async function uploadReferences(api: Api, context: ProviderContext): Promise<[string, string][]> {
@@ -146,18 +159,12 @@ export const comfyui: Provider = {
     );
   },
 
+  inputOf: workflowOf,
+
   async prepare(context) {
-    const { env, model, submission, shape } = context;
+    const { env, submission } = context;
     const api = connect(env);
-    const fields = withOptions(context, {
-      model: model.name,
-      prompt: submission.prompt,
-      seed: submission.seed,
-      duration: shape.seconds,
-      ...shape.size,
-    });
-    const values = new Map([...Object.entries(fields), ...(await uploadReferences(api, context))]);
-    const prompt = filled(model.workflow ?? CHECKPOINT_WORKFLOW, values);
+    const prompt = workflowOf(context, await uploadReferences(api, context));
     return paidCall(
       api,
       "prompt",

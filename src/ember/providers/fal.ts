@@ -10,7 +10,7 @@ import { durationOf, seedOf, withOptions } from "../input.ts";
 import { FAL_MODELS } from "../models.ts";
 import { finished, linksIn } from "../outputs.ts";
 import type { Job, JobStatus } from "../port.ts";
-import type { Provider, ProviderContext } from "../provider.ts";
+import type { InputSource, Provider, ProviderContext } from "../provider.ts";
 import { dataUrl, loadReferences, referenceInput } from "../references.ts";
 import { checkSignature } from "../signatures.ts";
 import { jobFailed, moderated, noOutput, paidCall } from "../submit.ts";
@@ -48,15 +48,15 @@ function endpointOf({ model, submission }: ProviderContext): string {
   return (submission.references.length > 0 && model.reference_model) || model.name;
 }
 
-function inputOf(context: ProviderContext) {
-  const { submission, shape } = context;
-  return withOptions(context, {
+function inputOf(source: InputSource) {
+  const { submission, shape } = source;
+  return withOptions(source, {
     prompt: submission.prompt,
-    seed: seedOf(context),
+    seed: seedOf(source),
     image_size: shape.size,
     aspect_ratio: shape.aspect,
     resolution: shape.resolution,
-    duration: durationOf(context),
+    duration: durationOf(source),
   });
 }
 
@@ -123,6 +123,8 @@ export const fal: Provider = {
   models: FAL_MODELS,
   inlineOutput: /"url"\s*:\s*"(?=data:)/,
   connect,
+
+  inputOf,
 
   async prepare(context) {
     const api = connect(context.env);

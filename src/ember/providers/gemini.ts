@@ -9,7 +9,7 @@ import { seedOf, withOptions } from "../input.ts";
 import { GEMINI_MODELS } from "../models.ts";
 import { finished, storeAnswer } from "../outputs.ts";
 import type { JobStatus } from "../port.ts";
-import type { Provider, ProviderContext, Send } from "../provider.ts";
+import type { InputSource, Provider, ProviderContext, Send } from "../provider.ts";
 import { loadReferences, type Reference } from "../references.ts";
 import { costOf } from "../shape.ts";
 import { jobFailed, moderated, noOutput, paidCall } from "../submit.ts";
@@ -92,18 +92,38 @@ function refusalIn(api: Api, answer: unknown): JobStatus {
   return noOutput(api, "possible", [reason, ...said].join(": "));
 }
 
+function pictureConfig(source: InputSource) {
+  const { aspect, resolution } = source.shape;
+  const generationConfig = withOptions(source, {
+    responseModalities: ["IMAGE"],
+    seed: seedOf(source),
+    imageConfig: { aspectRatio: aspect, imageSize: resolution },
+  });
+  return { generationConfig };
+}
+
+function clipConfig(source: InputSource) {
+  const { aspect, resolution, seconds } = source.shape;
+  return {
+    generation_config: withOptions(source, { seed: seedOf(source) }),
+    response_format: {
+      type: "video",
+      delivery: "uri",
+      aspect_ratio: aspect,
+      resolution,
+      duration: seconds ? `${seconds}s` : undefined,
+    },
+  };
+}
+
 function pictureCall(api: Api, context: ProviderContext, references: Reference[]): Send {
-  const { submission, shape, model } = context;
+  const { submission, model } = context;
   const images = references.map(({ bytes, media_type }) => ({
     inlineData: { mimeType: media_type, data: bytes.toBase64() },
   }));
   const body = {
     contents: [{ role: "user", parts: [...images, { text: submission.prompt }] }],
-    generationConfig: withOptions(context, {
-      responseModalities: ["IMAGE"],
-      seed: seedOf(context),
-      imageConfig: { aspectRatio: shape.aspect, imageSize: shape.resolution },
-    }),
+    ...pictureConfig(context),
   };
   const path = `models/${encodeURIComponent(model.name)}:generateContent`;
   return paidCall(api, path, { body }, async (response) => {
@@ -114,7 +134,7 @@ function pictureCall(api: Api, context: ProviderContext, references: Reference[]
 }
 
 function clipCall(api: Api, context: ProviderContext, references: Reference[]): Send {
-  const { submission, shape, model } = context;
+  const { submission, model } = context;
   const images = references.map(({ bytes, media_type }) => ({
     type: "image",
     mime_type: media_type,
@@ -124,14 +144,7 @@ function clipCall(api: Api, context: ProviderContext, references: Reference[]): 
     model: model.name,
     input: [...images, { type: "text", text: submission.prompt }],
     background: true,
-    generation_config: withOptions(context, { seed: seedOf(context) }),
-    response_format: {
-      type: "video",
-      delivery: "uri",
-      aspect_ratio: shape.aspect,
-      resolution: shape.resolution,
-      duration: shape.seconds ? `${shape.seconds}s` : undefined,
-    },
+    ...clipConfig(context),
   };
   return paidCall(api, "interactions", { body }, async (response) =>
     statusOf(api, await api.read(response, Interaction, PAID_SILENCE_MS)),
@@ -166,6 +179,8 @@ export const gemini: Provider = {
   inlineOutput: INLINE,
   connect,
   spell: (name) => name.toLowerCase(),
+
+  inputOf: (source) => (source.model.kind === "video" ? clipConfig : pictureConfig)(source),
 
   async prepare(context) {
     const paidCallFor = context.submission.kind === "video" ? clipCall : pictureCall;

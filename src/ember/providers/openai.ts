@@ -7,7 +7,7 @@ import { withOptions } from "../input.ts";
 import { OPENAI_MODELS } from "../models.ts";
 import { storeAnswer } from "../outputs.ts";
 import type { Submitted } from "../port.ts";
-import type { Provider, ProviderContext } from "../provider.ts";
+import type { InputSource, Provider, ProviderContext } from "../provider.ts";
 import { asFile, formOf, loadReferences } from "../references.ts";
 import { costOf, nearestAspect } from "../shape.ts";
 import { paidCall } from "../submit.ts";
@@ -35,7 +35,7 @@ const Usage = z.object({
 
 const connect = (env: SettingsEnv) => new Api(env, ACCESS);
 
-function sizeOf({ shape, submission }: ProviderContext): string | undefined {
+function sizeOf({ shape, submission }: InputSource): string | undefined {
   if (shape.size) return `${shape.size.width}x${shape.size.height}`;
   // Only the caller knows which sizes an unlisted model takes.
   return submission.size?.includes("x")
@@ -43,9 +43,19 @@ function sizeOf({ shape, submission }: ProviderContext): string | undefined {
     : nearestAspect(STANDARD_SIZES, submission);
 }
 
-function qualityOf({ shape, submission }: ProviderContext) {
+function qualityOf({ shape, submission }: InputSource) {
   const wanted = shape.quality ?? submission.quality;
   return (["low", "medium", "high"] as const).find((quality) => quality === wanted);
+}
+
+function inputOf(source: InputSource) {
+  return withOptions(source, {
+    model: source.model.name,
+    prompt: source.submission.prompt,
+    n: 1,
+    size: sizeOf(source),
+    quality: qualityOf(source),
+  });
 }
 
 function reportedCost({ model }: ProviderContext, answer: unknown): number | undefined {
@@ -72,15 +82,11 @@ export const openai: Provider = {
   models: OPENAI_MODELS,
   connect,
 
+  inputOf,
+
   async prepare(context) {
     const api = connect(context.env);
-    const fields = withOptions(context, {
-      model: context.model.name,
-      prompt: context.submission.prompt,
-      n: 1,
-      size: sizeOf(context),
-      quality: qualityOf(context),
-    });
+    const fields = inputOf(context);
     const references = await loadReferences(context, { maxEdge: 4096 });
     const field = references.length > 1 ? "image[]" : "image";
     const files = references.map((each): [string, File] => [field, asFile(each)]);

@@ -11,7 +11,7 @@ import { durationOf, seedOf, withOptions } from "../input.ts";
 import { REPLICATE_MODELS } from "../models.ts";
 import { finished, linksIn } from "../outputs.ts";
 import type { JobStatus } from "../port.ts";
-import type { Provider, ProviderContext } from "../provider.ts";
+import type { InputSource, Provider, ProviderContext } from "../provider.ts";
 import { asFile, dataUrl, formOf, loadReference, referenceInput } from "../references.ts";
 import { checkSignature } from "../signatures.ts";
 import { jobFailed, noOutput, paidCall } from "../submit.ts";
@@ -48,17 +48,17 @@ const Secret = z.object({ key: z.string() });
 const connect = (env: SettingsEnv) => new Api(env, ACCESS);
 const urlOf = (api: Api, id: string) => `${api.base}/predictions/${encodeURIComponent(id)}`;
 
-function inputOf(context: ProviderContext) {
-  const { submission, shape } = context;
-  return withOptions(context, {
+function inputOf(source: InputSource) {
+  const { submission, shape } = source;
+  return withOptions(source, {
     prompt: submission.prompt,
-    seed: seedOf(context),
+    seed: seedOf(source),
     aspect_ratio: shape.aspect,
     width: shape.size?.width,
     height: shape.size?.height,
     quality: shape.quality,
     resolution: shape.resolution,
-    duration: durationOf(context),
+    duration: durationOf(source),
   });
 }
 
@@ -128,6 +128,8 @@ export const replicate: Provider = {
     const forms = "replicate/owner/name or replicate/owner/name:version";
     throw new AvatarsError("invalid_request", `A Replicate model is named ${forms}.`);
   },
+
+  inputOf,
 
   async prepare(context) {
     const api = connect(context.env);

@@ -17,6 +17,7 @@ export const sketch: Provider = {
   id: "sketch",
   needs: [[]],
   models: SKETCH_MODELS,
+  inputOf: ({ submission, shape }) => [shape.size, submission.seed],
   prepare: async (context) => () => draw(context),
   search: async (context) => ({
     type: "match",

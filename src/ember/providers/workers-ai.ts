@@ -5,7 +5,7 @@ import { type SettingsEnv, wordSetting } from "../env.ts";
 import { seedOf, withOptions } from "../input.ts";
 import { WORKERS_AI_MODELS } from "../models.ts";
 import { storeAnswer } from "../outputs.ts";
-import type { Provider, ProviderContext } from "../provider.ts";
+import type { InputSource, Provider, ProviderContext } from "../provider.ts";
 import { asFile, formOf, loadReferences } from "../references.ts";
 import { paidCall } from "../submit.ts";
 
@@ -27,18 +27,19 @@ const INLINE = /"image"\s*:\s*"/;
 
 const connect = (env: SettingsEnv) => new Api(env, ACCESS);
 
+function inputOf(source: InputSource) {
+  const { submission, shape } = source;
+  return withOptions(source, { prompt: submission.prompt, seed: seedOf(source), ...shape.size });
+}
+
 async function bodyOf(context: ProviderContext): Promise<FormData | object> {
-  const { model, submission, shape } = context;
+  const { model } = context;
   const references = await loadReferences(
     context,
     model.multipart ? { maxEdge: MULTIPART_EDGE } : {},
   );
-  const fields = withOptions(context, {
-    prompt: submission.prompt,
-    seed: seedOf(context),
-    ...shape.size,
-    image_b64: model.multipart ? undefined : references[0]?.bytes.toBase64(),
-  });
+  const image_b64 = model.multipart ? undefined : references[0]?.bytes.toBase64();
+  const fields = { image_b64, ...inputOf(context) };
   if (!model.multipart) return fields;
   return formOf(
     fields,
@@ -56,6 +57,8 @@ export const workersAi: Provider = {
     references > 1 && !model.multipart
       ? `${model.id} can be sent several references only if AVATARS_MODELS marks it multipart.`
       : undefined,
+
+  inputOf,
 
   async prepare(context) {
     const path = `${accountPath(context.env)}/run/${context.model.name}`;

@@ -1,5 +1,6 @@
 import {
   Asset,
+  type AssetFile,
   AssetQuery,
   ConversionQuery,
   Deletion,
@@ -11,9 +12,18 @@ import {
   page,
   UploadQuery,
 } from "../../contract/mod.ts";
+import { batchOf } from "../../env.ts";
 import { randomId } from "../../ids.ts";
 import { serveOriginal, serveRendition, sourcesOf, storeUpload } from "../../media/mod.ts";
-import { created, route } from "../route.ts";
+import { created, route, type TicketContext, ticketRoute } from "../route.ts";
+
+async function fileFor(context: TicketContext<"{id}", unknown, unknown>): Promise<AssetFile> {
+  const { env, library, params, ticketedId } = context;
+  const output = ticketedId && (await batchOf(env, ticketedId).outputFile(params.id));
+  if (output) return output;
+  await context.authenticate();
+  return library.getFile(params.id);
+}
 
 export const assetRoutes = [
   route(
@@ -46,21 +56,25 @@ export const assetRoutes = [
     { summary: "Read an asset's record", answer: Asset },
     ({ library, params }) => library.getAsset(params.id),
   ),
-  route(
+  ticketRoute(
     "GET",
     "/internal/assets/{id}/original",
     { summary: "Download the original, byte for byte. Takes Range", answer: "*/*" },
-    async ({ library, env, request, params }) =>
-      serveOriginal(env, request, await library.getFile(params.id)),
+    async (context) => serveOriginal(context.env, context.request, await fileFor(context)),
   ),
-  route(
+  ticketRoute(
     "GET",
     "/internal/assets/{id}/preview",
     { summary: "Download a small upright copy", query: PreviewQuery, answer: "image/*" },
-    async ({ library, env, request, params, query: { w, format } }) =>
-      serveRendition(env, request, await library.getFile(params.id), { width: w, format }),
+    async (context) => {
+      const { w: width, format } = context.query;
+      return serveRendition(context.env, context.request, await fileFor(context), {
+        width,
+        format,
+      });
+    },
   ),
-  route(
+  ticketRoute(
     "GET",
     "/internal/assets/{id}/converted",
     {
@@ -68,8 +82,8 @@ export const assetRoutes = [
       query: ConversionQuery,
       answer: "*/*",
     },
-    async ({ library, env, request, params, query }) =>
-      serveRendition(env, request, await library.getFile(params.id), query),
+    async (context) =>
+      serveRendition(context.env, context.request, await fileFor(context), context.query),
   ),
   route(
     "GET",

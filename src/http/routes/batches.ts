@@ -1,17 +1,36 @@
+import * as z from "zod";
 import {
   AvatarsError,
   Batch,
   BatchQuery,
+  BatchReconciled,
+  BatchReconcileRequest,
   BatchRequest,
+  BatchRetried,
+  BatchRetryRequest,
+  Confirmation,
+  JointRequest,
+  LIMITS,
+  PlainWaitQuery,
   page,
   parse,
+  Quote,
+  QuoteRequest,
+  Receipt,
   Reconciled,
   RequestId,
   RetryRequest,
   WaitQuery,
 } from "../../contract/mod.ts";
+import { batchOf } from "../../env.ts";
+import { randomId } from "../../ids.ts";
+import type { Follow } from "../batch-service.ts";
+import { acceptsEvents, streamWait } from "../event-stream.ts";
 import { explain } from "../failures.ts";
-import { created, route } from "../route.ts";
+import { created, type RouteContext, route, ticketRoute } from "../route.ts";
+import { issueTicket } from "../tickets.ts";
+
+const Done = z.object({});
 
 function requestIdOf(request: Request, inBody: string | undefined): string {
   const header = request.headers.get("Idempotency-Key")?.replace(/^"(.*)"$/, "$1");
@@ -26,6 +45,29 @@ function requestIdOf(request: Request, inBody: string | undefined): string {
   );
 }
 
+type Query = Pick<WaitQuery, "wait"> & Partial<WaitQuery>;
+
+function cutTo(seconds: number, { wait, seen = "on_answer" }: Query): WaitQuery {
+  return { wait: Math.min(wait, seconds), seen };
+}
+
+/** For an answer that says nothing until the wait is over. */
+const silent = (query: Query) => cutTo(LIMITS.waitSeconds, query);
+
+/** Answers with the batch once the wait is over, or with events if the caller accepts them. */
+async function answerWait(
+  { request, env, caller, query }: RouteContext<string, WaitQuery, unknown>,
+  follow: Follow,
+  isNew = false,
+): Promise<Response> {
+  if (!acceptsEvents(request)) return created(await follow(silent(query)), isNew);
+  return streamWait(isNew ? 201 : 200, async (onProgress) => {
+    const batch = await follow({ ...cutTo(LIMITS.timeoutSeconds, query), onProgress });
+    const sendsReceipt = query.seen !== "on_answer" && batch.actor === caller.name;
+    return { batch, ticket: sendsReceipt ? issueTicket(request, env, batch.id) : undefined };
+  });
+}
+
 export const batchRoutes = [
   route(
     "POST",
@@ -37,15 +79,42 @@ export const batchRoutes = [
       answer: Batch,
       creates: true,
     },
-    async ({ batches, request, body, query }) => {
+    async (context) => {
+      const { batches, request, body } = context;
       const request_id = requestIdOf(request, body.request_id);
-      const { batch, isNew } = await batches
-        .submit({ ...body, request_id }, query.wait)
-        .catch((error) => {
-          throw explain(error).about({ request_id });
-        });
-      return created(batch, isNew);
+      try {
+        const { follow, isNew } = await batches.submit({ ...body, request_id });
+        return await answerWait(context, follow, isNew);
+      } catch (error) {
+        throw explain(error).about({ request_id });
+      }
     },
+  ),
+  route(
+    "POST",
+    "/internal/quotes",
+    {
+      summary: "Price some requests together. Nothing is stored or sent",
+      body: QuoteRequest,
+      bodyBytes: LIMITS.jointBodyBytes,
+      answer: Quote,
+    },
+    ({ library, caller, body }) =>
+      library.quote(
+        caller,
+        body.requests.map((request) => ({ request_id: randomId("quote"), ...request })),
+      ),
+  ),
+  route(
+    "POST",
+    "/internal/plans",
+    {
+      summary: "Get the one plan that some requests need together, or else leave to send them",
+      body: JointRequest,
+      bodyBytes: LIMITS.jointBodyBytes,
+      answer: Done,
+    },
+    ({ batches, body }) => batches.planJointly(body).then(() => ({})),
   ),
   route(
     "GET",
@@ -57,45 +126,96 @@ export const batchRoutes = [
     "GET",
     "/internal/batches/{id}",
     { summary: "Read a batch, or wait for it", query: WaitQuery, answer: Batch },
-    ({ batches, params, query }) => batches.read(params.id, query.wait),
+    (context) => answerWait(context, (waiting) => context.batches.read(context.params.id, waiting)),
+  ),
+  ticketRoute(
+    "POST",
+    "/internal/batches/{id}/receipt",
+    {
+      summary: "Say that a batch's ending was seen, and which files were saved",
+      body: Receipt,
+      answer: Done,
+    },
+    async ({ library, env, params: { id }, body, ticketedId, authenticate }) => {
+      const hasTicket = ticketedId === id;
+      await library.takeReceipt(hasTicket ? undefined : await authenticate(), id, body);
+      if (hasTicket) await batchOf(env, id).noteReceipt();
+      return {};
+    },
+  ),
+  route(
+    "POST",
+    "/internal/batches/{id}/dialog",
+    { summary: "Say that a host is about to put this plan to its user", answer: Done },
+    ({ library, caller, params }) => library.noteDialogShown(caller, params.id).then(() => ({})),
   ),
   route(
     "POST",
     "/internal/batches/{id}/confirm",
-    { summary: "Start a plan", query: WaitQuery, answer: Batch },
-    ({ batches, params, query }) => batches.confirm(params.id, query.wait),
+    { summary: "Start a plan", query: WaitQuery, body: Confirmation, answer: Batch },
+    ({ batches, params, body, query }) => batches.confirm(params.id, body.in_dialog, silent(query)),
   ),
   route(
     "POST",
     "/internal/batches/{id}/cancel",
     { summary: "Decline, cancel or dismiss every task", query: WaitQuery, answer: Batch },
-    ({ batches, params, query }) => batches.cancel(params.id, undefined, query.wait),
+    ({ batches, params, query }) => batches.cancel(params.id, undefined, silent(query)),
+  ),
+  route(
+    "POST",
+    "/internal/batches/{id}/reconcile",
+    {
+      summary: "Look for every lost result, for free",
+      query: WaitQuery,
+      body: BatchReconcileRequest,
+      answer: BatchReconciled,
+    },
+    ({ batches, params, body, query }) => batches.reconcile(params.id, body.task_id, silent(query)),
+  ),
+  route(
+    "POST",
+    "/internal/batches/{id}/retry",
+    {
+      summary: "Retry several tasks, and learn what became of each",
+      query: WaitQuery,
+      body: BatchRetryRequest,
+      answer: BatchRetried,
+    },
+    ({ batches, params, body, query }) => batches.retry(params.id, body, silent(query)),
   ),
   route(
     "POST",
     "/internal/batches/{id}/tasks/{task}/cancel",
-    { summary: "Decline, cancel or dismiss one task", query: WaitQuery, answer: Batch },
-    ({ batches, params, query }) => batches.cancel(params.id, params.task, query.wait),
+    { summary: "Decline, cancel or dismiss one task", query: PlainWaitQuery, answer: Batch },
+    ({ batches, params, query }) => batches.cancel(params.id, params.task, silent(query)),
   ),
   route(
     "POST",
     "/internal/batches/{id}/tasks/{task}/reconcile",
     {
       summary: "Look for a task's result at its provider, for free",
-      query: WaitQuery,
+      query: PlainWaitQuery,
       answer: Reconciled,
     },
-    ({ batches, params, query }) => batches.reconcile(params.id, params.task, query.wait),
+    async ({ batches, params, query }) => {
+      const { items, batch } = await batches.reconcile(params.id, params.task, silent(query));
+      return Response.json({ ...items[0], batch });
+    },
   ),
   route(
     "POST",
     "/internal/batches/{id}/tasks/{task}/retry",
     {
       summary: "Replace an attempt, or copy its result again",
-      query: WaitQuery,
+      query: PlainWaitQuery,
       body: RetryRequest,
       answer: Batch,
     },
-    ({ batches, params, body, query }) => batches.retry(params.id, params.task, body, query.wait),
+    async ({ batches, params, body, query }) => {
+      const request = { ...body, tasks: [{ task_id: params.task }] };
+      const { items, batch } = await batches.retry(params.id, request, silent(query));
+      if (items[0]?.error) throw batches.about(params.id, AvatarsError.from(items[0].error));
+      return batch;
+    },
   ),
 ];

@@ -7,16 +7,34 @@ import { Controls } from "./controls.tsx";
 import { batchTitle, chargeWords, mostUrgent, StateBadge } from "./states.tsx";
 import { TaskCard, TaskOverview } from "./task.tsx";
 
-function Plan({ batch: { id, plan } }: { batch: Batch }) {
+function Plan({ batch: { id, plan, tasks } }: { batch: Batch }) {
   const { run, isBusy, error } = useAction();
+  const mayConfirm = tasks.some((task) => task.actions.includes("confirm"));
 
   return (
     <Notice tone="warn" title="This is a plan. Nothing has been charged.">
       <p>Confirming starts {planSummary(plan)}.</p>
+      {plan.other_prompts?.length ? (
+        <details>
+          <summary>It also covers the other entries of its batch file</summary>
+          <ul>
+            {plan.other_prompts.map((prompt, index) => (
+              <li key={index}>{prompt}</li>
+            ))}
+          </ul>
+        </details>
+      ) : null}
+      {!mayConfirm && <p>Only the owner can confirm it here.</p>}
       <div class="row">
-        <Button look="primary" isBusy={isBusy} onPress={() => run(() => api().batches.confirm(id))}>
-          {dotted("Confirm", price(plan.cost_usd))}
-        </Button>
+        {mayConfirm && (
+          <Button
+            look="primary"
+            isBusy={isBusy}
+            onPress={() => run(() => api().batches.confirm(id))}
+          >
+            {dotted("Confirm", price(plan.cost_usd))}
+          </Button>
+        )}
         <Button isBusy={isBusy} onPress={() => run(() => api().batches.cancel(id))}>
           Decline the plan
         </Button>

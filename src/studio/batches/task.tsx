@@ -5,7 +5,7 @@ import { Badge, Facts, Prose } from "../ui/mod.ts";
 import { settingWords } from "../words.ts";
 import { Attempts } from "./attempts.tsx";
 import { Controls } from "./controls.tsx";
-import { fruitlessSearch } from "./remedies.ts";
+
 import { STATES, StateBadge, StateMark } from "./states.tsx";
 
 const SEARCH_FIRST = "Reconcile it first: that is free, and may recover the result.";
@@ -52,7 +52,7 @@ export function TaskOverview({ batch }: { batch: Batch }) {
 export function TaskCard({ batch, task }: { batch: Batch; task: Task }) {
   const name = nameOf(batch, task);
   const extras = task.extra_assets.map(({ id }) => id);
-  const nextStep = !fruitlessSearch(task) && NEXT_STEPS[task.state];
+  const nextStep = !task.attempts.at(-1)?.reconciliation && NEXT_STEPS[task.state];
   return (
     <article id={task.id} class="card task" aria-label={name}>
       <div class="task-result">

@@ -1,5 +1,5 @@
 import { useEffect } from "preact/hooks";
-import { hasEnded } from "../../contract/states.ts";
+
 import { BatchRows } from "../batches/rows.tsx";
 import { api, LIVE_MS, useQuery } from "../state/mod.ts";
 import { Button, Notice } from "../ui/mod.ts";
@@ -23,12 +23,12 @@ export function TwinNotice({ twin, cost, onNewTake }: TwinNoticeProps) {
     <Notice tone="warn" title="Nothing new was made or charged.">
       <p>{twin.isPartial ? "Part of this" : "This"} was already asked for:</p>
       <BatchRows batches={[batch]} />
-      {batch.tasks.every(({ state }) => hasEnded(state)) ? (
+      {batch.may_take_again ? (
         <div class="row">
           <Button onPress={onNewTake}>Make a new take · {cost}</Button>
         </div>
       ) : (
-        <p>A new take can be made once that batch has ended.</p>
+        <p>A new take can be made once that batch has ended, with a known outcome.</p>
       )}
     </Notice>
   );

@@ -1,7 +1,13 @@
 import { useState } from "preact/hooks";
 import { DEFAULTS } from "../../contract/limits.ts";
 import type { Actor, NewActor } from "../../contract/mod.ts";
-import { Checkbox, DialogForm, TextField } from "../ui/mod.ts";
+import { Checkbox, DialogForm, Select, TextField } from "../ui/mod.ts";
+
+const CONFIRMED_BY: Record<Actor["confirmed_by"], string> = {
+  user: "Its user, in the host or in the chat",
+  owner: "Only the owner",
+  agent: "The agent itself, for unattended work",
+};
 
 interface ActorFormProps {
   /** Unset for a new agent. */
@@ -16,8 +22,14 @@ export function ActorForm({ actor, save, close }: ActorFormProps) {
   // A box of its own, so that a field left empty by mistake never means "no limit".
   const [isUnlimited, setUnlimited] = useState(actor?.daily_budget_usd === null);
   const [mayPublish, setMayPublish] = useState(actor?.may_publish ?? false);
+  const [confirmedBy, setConfirmedBy] = useState(actor?.confirmed_by ?? "user");
   const submit = () =>
-    save({ name, daily_budget_usd: isUnlimited ? null : Number(budget), may_publish: mayPublish });
+    save({
+      name,
+      daily_budget_usd: isUnlimited ? null : Number(budget),
+      may_publish: mayPublish,
+      confirmed_by: confirmedBy,
+    });
   return (
     <DialogForm verb={actor ? "Save" : "Add agent"} submit={submit} close={close}>
       {!actor && <TextField label="Name" required value={name} onValue={setName} />}
@@ -38,6 +50,12 @@ export function ActorForm({ actor, save, close }: ActorFormProps) {
       <Checkbox checked={mayPublish} onChecked={setMayPublish}>
         May change what is public
       </Checkbox>
+      <Select
+        label="Its plans are confirmed by"
+        options={Object.entries(CONFIRMED_BY)}
+        value={confirmedBy}
+        onValue={(who) => setConfirmedBy(who as Actor["confirmed_by"])}
+      />
     </DialogForm>
   );
 }

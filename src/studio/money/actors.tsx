@@ -79,7 +79,13 @@ function AgentRow({ actor, onToken }: AgentProps) {
         <strong>
           {name} {revoked_at && <Badge tone="bad">Revoked</Badge>}
         </strong>
-        <small>{dotted(limit, actor.may_publish && "may publish")}</small>
+        <small>
+          {dotted(
+            limit,
+            actor.may_publish && "may publish",
+            actor.confirmed_by !== "user" && `plans confirmed by the ${actor.confirmed_by}`,
+          )}
+        </small>
       </span>
       <div class="row">
         <DialogButton label="Edit" title={`Edit ${name}`}>

@@ -17,7 +17,7 @@ export class LibraryObject extends Library {
   }
 
   async seed(request, like) {
-    const { record } = await this.#must("admit", OWNER, {
+    const { snapshot: record } = await this.#must("admit", OWNER, {
       ...request,
       request_id: hex(8),
       kind: "image",

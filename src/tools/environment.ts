@@ -6,12 +6,19 @@ import {
   type Order,
   requestFor,
 } from "../client/mod.ts";
+import type { Receipt } from "../contract/mod.ts";
 import { isAssetId } from "../contract/names.ts";
 
-export interface Made {
+/** A batch as a wait left it, and what was saved of it. */
+export interface Delivery {
   batch: Batch;
   /** The paths that were written. */
   files: string[];
+  notes: string[];
+  /** Why a picture that exists was not written. */
+  error?: AvatarsError;
+  /** Ends the wait. `seen`: whoever asked is being given the result. Says whether it arrived. */
+  sendReceipt(seen: boolean): Promise<boolean>;
 }
 
 export interface LocalFiles {
@@ -20,19 +27,36 @@ export interface LocalFiles {
 }
 
 /** Where the tools run: beside the caller's disk (stdio), or far from it (/mcp). */
-export interface Host {
+export interface ToolEnvironment {
   avatars: Avatars;
   hasDisk: boolean;
+  /** Whether an answer would still reach the MCP host. */
+  isHostThere(): Promise<boolean>;
   /** The id of the asset that an id, a path or a public URL stands for. */
   reference(location: string): Promise<string>;
-  make(order: Order, local: LocalFiles, options: FollowOptions): Promise<Made>;
+  generate(order: Order, local: LocalFiles, options: FollowOptions): Promise<Delivery>;
   /** Saves what a batch has brought in since it was asked for. */
-  collect(batch: Batch, local: LocalFiles): Promise<Made>;
+  save(batch: Batch, local: LocalFiles): Promise<Delivery>;
 }
 
 const PATH_CHARACTERS_SHOWN = 200;
 
-export function remoteHost(avatars: Avatars): Host {
+/** A lost receipt only leaves the batch unseen and its files guarded, so it fails no command. */
+export function receiptSender(avatars: Avatars, batch: Batch, saved: Receipt["saved"] = []) {
+  return async (seen: boolean): Promise<boolean> => {
+    const isOver = batch.state !== "in_progress";
+    if (!isOver && saved.length === 0) return true;
+    return avatars.batches.sendReceipt(batch, { seen: seen && isOver, saved }).then(
+      () => true,
+      () => false,
+    );
+  };
+}
+
+export function remoteEnvironment(
+  avatars: Avatars,
+  isHostThere: () => Promise<boolean>,
+): ToolEnvironment {
   async function reference(location: string): Promise<string> {
     if (isAssetId(location)) return location;
     const found = await avatars.publications
@@ -49,17 +73,21 @@ export function remoteHost(avatars: Avatars): Host {
       });
     return found.asset.id;
   }
+  const save = async (batch: Batch) => ({
+    batch,
+    files: [],
+    notes: [],
+    sendReceipt: receiptSender(avatars, batch),
+  });
   return {
     avatars,
     hasDisk: false,
+    isHostThere,
     reference,
-    async make(order, _local, options) {
+    async generate(order, _local, options) {
       const references = await Promise.all((order.references ?? []).map(reference));
-      return {
-        batch: await avatars.batches.run(requestFor({ ...order, references }), options),
-        files: [],
-      };
+      return save(await avatars.batches.run(requestFor({ ...order, references }), options));
     },
-    collect: async (batch) => ({ batch, files: [] }),
+    save,
   };
 }

@@ -3,6 +3,7 @@
 import { homedir } from "node:os";
 import { basename, dirname, extname, isAbsolute, join, sep } from "node:path";
 import type { Order } from "../../client/mod.ts";
+import { AvatarsError } from "../../contract/errors.ts";
 import { isAssetId } from "../../contract/names.ts";
 import { fileStems } from "../../file-names.ts";
 import { disk } from "../disk.ts";
@@ -54,6 +55,26 @@ async function realOutput(path: string): Promise<string> {
   return join(await disk.resolve(dirname(path)), basename(path));
 }
 
-export function outputsFor(target: string, kind: Order["kind"], tasks: Tasks): Promise<string[]> {
-  return Promise.all(namesFor(target, kind, tasks).map(realOutput));
+/** Such a path would be taken for one odd file name here, and the picture saved where nobody looks. */
+function refuseWindowsPath(target: string): void {
+  if (sep === "\\" || !/^[a-z]:[\\/]|\\/i.test(target.replace(/^(\.\\)+/, ""))) return;
+  throw new AvatarsError(
+    "invalid_request",
+    `${target} is a Windows path, and this is not Windows. Spell it as this system does, with forward slashes and no drive letter.`,
+  );
+}
+
+export function outputPath(target: string, folder?: string): string {
+  refuseWindowsPath(target);
+  return absolute(target, folder);
+}
+
+/** A real path for each task. A relative `target` starts at `folder`. */
+export async function outputsFor(
+  target: string,
+  kind: Order["kind"],
+  tasks: Tasks,
+  folder?: string,
+): Promise<string[]> {
+  return Promise.all(namesFor(outputPath(target, folder), kind, tasks).map(realOutput));
 }

@@ -1,9 +1,9 @@
-// Commands that run at the same time take turns at what they share.
+// Commands that run at the same time lock the files that they share.
 
 import { mkdir } from "node:fs/promises";
 import { dirname } from "node:path";
 import { lock } from "proper-lockfile";
-import { SECOND } from "../../time.ts";
+import { SECOND } from "../time.ts";
 
 /** The wait, some 25 s, outlasts the lock of a command that was killed. */
 const LOCKING = {
@@ -11,23 +11,21 @@ const LOCKING = {
   stale: 3 * SECOND,
   update: SECOND,
   retries: { retries: 500, minTimeout: 5, maxTimeout: 50, randomize: true },
-  // A command that stalled and lost its turn must still see its paid request through.
+  // A command that stalled and lost its lock must still see its paid request through.
   onCompromised() {},
 };
 
-/** Holds `{path}.lock` for each path. The turn may be ended more than once. */
-export async function takeTurn(paths: string[]): Promise<() => Promise<void>> {
+/** Holds `{path}.lock` for each path while `work` runs. */
+export async function withLocks<T>(paths: string[], work: () => Promise<T>): Promise<T> {
   const releases: (() => Promise<void>)[] = [];
-  const end = async () => void (await Promise.allSettled(releases.splice(0).map((each) => each())));
   try {
     // One order for all, so that no two wait for each other.
     for (const path of new Set(paths.toSorted())) {
       await mkdir(dirname(path), { recursive: true, mode: 0o700 });
       releases.push(await lock(path, LOCKING));
     }
-  } catch (error) {
-    await end();
-    throw error;
+    return await work();
+  } finally {
+    await Promise.allSettled(releases.map((release) => release()));
   }
-  return end;
 }
