@@ -28,6 +28,7 @@ export class LibraryObject extends DurableObject<Env> {
     startBatch: (record) => batchOf(this.env, record.header.id).start(record),
     isAwaited: (id) => batchOf(this.env, id).isAwaited(),
     providerInput: createInputComparer(this.env),
+    freeTurn: (provider) => this.#pacer.freeTurn(provider),
     quote: createQuoter(this.env),
     activeBatchLimit: Number(this.env.AVATARS_MAX_ACTIVE_BATCHES) || DEFAULTS.activeBatches,
     localAgentToken: this.env.AVATARS_CLI_TOKEN,

@@ -36,6 +36,7 @@ export class Driver {
   /** Wakes each caller who is waiting for the batch to become idle. */
   readonly #sleepers = new Set<AbortController>();
 
+  #watchers = 0;
   #hurriedAt = 0;
 
   constructor(journal: Journal, ports: BatchPorts, alarm: Alarm) {
@@ -55,6 +56,7 @@ export class Driver {
       if (due && due.at <= now && this.#mayStart(handle, due.step)) {
         void this.run(handle, due.step);
       }
+      // Guard: the alarm takes up a retry that an outage interrupted.
       if (trigger === "tick" && handle.attempt.while.retryWanted) {
         this.admitRetry(handle.task).catch((error) => this.#note(error));
       }
@@ -71,7 +73,7 @@ export class Driver {
     if (underWay) return underWay;
     const stateEntry = handle.attempt.timeline.at(-1);
     this.#tried.set(handle.key, { at: this.#ports.clock.now(), stateEntry });
-    const work = ACTIONS[step](handle, this.#ports)
+    const work = ACTIONS[step](handle, this.#ports, this.#journal)
       .finally(() => inFlight.delete(handle.key))
       .then(() => {
         this.advance("change");
@@ -103,6 +105,12 @@ export class Driver {
     return snapshot;
   }
 
+  /** While `watch` runs, reports are left to it. */
+  async watchedBy<T>(watch: () => Promise<T>): Promise<T> {
+    this.#watchers++;
+    return watch().finally(() => this.#watchers--);
+  }
+
   /** Pauses a waiting caller for one poll's gap, or until the batch is idle, and hurries its jobs. */
   async pause(mostMs: number): Promise<void> {
     const sleeper = new AbortController();
@@ -114,7 +122,7 @@ export class Driver {
 
   /** A waiting caller makes the report instead, since it needs the Library's answer as well. */
   reportUnlessWaitedFor(): void {
-    if (this.#sleepers.size === 0) this.report().catch((error) => this.#note(error));
+    if (this.#watchers === 0) this.report().catch((error) => this.#note(error));
   }
 
   /** Polls running jobs ahead of the alarm, within this batch's share of the provider's rate. */
@@ -144,6 +152,7 @@ export class Driver {
         if (isRefusal) this.#journal.handle(task).apply({ type: "retry_refused" });
         throw error;
       }
+      // Guard: a retry starts only from the state that the Library admitted.
       if (task.progress === progress) this.#journal.startNextAttempt(task);
     }
     this.advance("change");
@@ -165,6 +174,7 @@ export class Driver {
 
   #setAlarm(): void {
     const now = this.#ports.clock.now();
+    // Guard: the alarm stays set until the Library has every change.
     const isBusy =
       this.#journal.hasUnreported ||
       Object.values(this.#inFlight).some((inFlight) => inFlight.size > 0) ||

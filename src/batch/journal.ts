@@ -3,7 +3,7 @@ import { type Event, transition } from "../billing/attempts.ts";
 import { AvatarsError } from "../contract/errors.ts";
 import { isInProgress } from "../contract/states.ts";
 import type { Submission } from "../ember/port.ts";
-import type { BatchPorts } from "./ports.ts";
+import type { BatchPorts, Turn } from "./ports.ts";
 import {
   type Attempt,
   attemptsOf,
@@ -31,6 +31,8 @@ export interface Handle {
 export class Journal {
   /** How busy the service was when the Library last said. */
   batchesInProgress = 1;
+  /** The turn at the provider that came with the admission, until a submit takes it. */
+  unusedTurn: Turn | undefined;
   readonly header: BatchHeader;
   readonly tasks: TaskRecord[];
   readonly #ports: BatchPorts;
@@ -153,7 +155,7 @@ export class Journal {
 
   #write(task: TaskRecord, attempts: Omit<Progress, "revision">): void {
     const now = this.#ports.clock.now();
-    // The alarm is set first, so that a crash after this write still leads to a report.
+    // Guard: the alarm is set first, so that a crash after this write still leads to a report.
     this.#alarm.setNoLaterThan(now + TICK_MS, now);
     const progress = { ...attempts, revision: task.progress.revision + 1 };
     this.#ports.store.update({ taskId: task.spec.id, progress });

@@ -35,6 +35,7 @@ class Meter {
 interface Queue {
   submits: Meter;
   last: Promise<unknown>;
+  waiting: number;
   /** The gap between submits that 429s have taught us, since most providers state no limit. */
   brakeMs: number;
   sentAt: number;
@@ -55,9 +56,16 @@ export class Pacer implements Pacing {
 
   awaitTurn(provider: string): Promise<Turn> {
     const queue = this.#queue(provider);
+    queue.waiting++;
     const turn = queue.last.then(() => this.#serve(queue));
     queue.last = turn;
     return turn;
+  }
+
+  /** A turn that needs no wait, if there is one. */
+  freeTurn(provider: string): Turn | undefined {
+    const queue = this.#queue(provider);
+    return queue.waiting === 0 && this.#waitMs(queue) <= 0 ? this.#grant(queue) : undefined;
   }
 
   async noteAccepted(provider: string): Promise<void> {
@@ -75,14 +83,20 @@ export class Pacer implements Pacing {
   }
 
   async #serve(queue: Queue): Promise<Turn> {
-    const clock = this.#clock;
-    if (clock.now() - queue.throttledAt > CALM_MS) queue.brakeMs = 0;
-    const waitMs = Math.max(
-      queue.submits.waitMs(clock.now()),
-      queue.sentAt + queue.brakeMs - clock.now(),
-    );
-    if (waitMs > 0) await clock.sleep(waitMs);
-    queue.sentAt = clock.now();
+    const waitMs = this.#waitMs(queue);
+    if (waitMs > 0) await this.#clock.sleep(waitMs);
+    queue.waiting--;
+    return this.#grant(queue);
+  }
+
+  #waitMs(queue: Queue): number {
+    const now = this.#clock.now();
+    if (now - queue.throttledAt > CALM_MS) queue.brakeMs = 0;
+    return Math.max(queue.submits.waitMs(now), queue.sentAt + queue.brakeMs - now);
+  }
+
+  #grant(queue: Queue): Turn {
+    queue.sentAt = this.#clock.now();
     queue.submits.count(queue.sentAt);
     const { brakeMs: gapMs, acceptedAt } = queue;
     return { contended: gapMs > 0, gapMs, acceptedAt };
@@ -96,6 +110,7 @@ export class Pacer implements Pacing {
       submits: new Meter(submits),
 
       last: Promise.resolve(),
+      waiting: 0,
       brakeMs: 0,
       sentAt: 0,
       throttledAt: 0,

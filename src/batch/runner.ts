@@ -23,7 +23,7 @@ import type { Webhook } from "../ember/port.ts";
 import { digest } from "../ids.ts";
 import { Driver } from "./driver.ts";
 import { type Handle, Journal } from "./journal.ts";
-import type { BatchPorts } from "./ports.ts";
+import type { BatchPorts, Turn } from "./ports.ts";
 import { reconcile } from "./reconcile.ts";
 import type { BatchRecord, Snapshot, TaskRecord } from "./records.ts";
 import { CALL_SLOTS, TICK_MS } from "./timing.ts";
@@ -60,13 +60,18 @@ export class BatchRunner {
   async submit(caller: Actor, request: CheckedRequest): Promise<Admission> {
     const { store, library } = this.#ports;
     const known = store.loadRequest();
+    // Guard: the object refuses a request id that comes with another body.
     if (known) requireSameRequest(known, request);
     this.#waiters.expect();
-    const admission = await (known
+    const { turn, ...admission }: Admission & { turn?: Turn } = await (known
       ? library.repeat(caller, request, known)
       : library.admit(caller, request));
     if (!known) store.saveRequest(admission.record);
-    if (admission.isNew) this.#open(admission.snapshot).driver.advance("change");
+    if (admission.isNew) {
+      const { journal, driver } = this.#open(admission.snapshot);
+      journal.unusedTurn = turn;
+      driver.advance("change");
+    }
     return admission;
   }
 
@@ -80,7 +85,9 @@ export class BatchRunner {
     const batch = this.#openAndConfirm(snapshot);
     batch.driver.advance("change");
     return this.#waiters.during(wait, async () => {
-      const last = await watch(batch, this.#ports.clock, snapshot, wait);
+      const last = await batch.driver.watchedBy(() =>
+        watch(batch, this.#ports.clock, snapshot, wait),
+      );
       // It will be back with a receipt for the ending, or, after a plain answer, to follow the batch.
       const isDueBack = wait.seen === "on_receipt" && (batch.driver.isIdle || !wait.listener);
       if (last && isDueBack) this.#waiters.expect();
@@ -215,6 +222,7 @@ export class BatchRunner {
 
   #openAndConfirm(record: BatchRecord): OpenBatch {
     const batch = this.#open(record);
+    // Guard: a plan waits for its confirmation.
     for (const task of record.confirmed ? batch.journal.tasks : []) {
       batch.journal.handle(task).apply({ type: "confirmed" });
     }

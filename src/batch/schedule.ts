@@ -27,6 +27,7 @@ const EARLY_MS: Record<Trigger, number> = { tick: TICK_MS - HURRIED_POLL_MS, cha
 /** The gaps grow with the attempt's age, so the backoff needs no counter and survives a restart. */
 function lookAgain(step: Step, attempt: Attempt, triedAt: number, now: number) {
   const at = triedAt + Math.max(TICK_MS, (triedAt - attempt.since) / 2);
+  // Guard: looking again comes to an end.
   return Math.max(at, now) <= (attempt.while.lookUntil ?? 0) ? { step, at } : undefined;
 }
 
@@ -41,10 +42,12 @@ export function nextStep(
     triedAt === undefined ? now : triedAt + gapMs - EARLY_MS[trigger];
   switch (effectiveState(attempt)) {
     case "planned":
+      // Guard: a plan expires.
       return { step: "expire", at: attempt.since + PLAN_LIFE_MS };
     case "queued":
       return { step: "submit", at: Math.max(every(TICK_MS), attempt.while.notBefore ?? 0) };
     case "submitting":
+      // Guard: after a restart, the answer to a submit is known to be lost.
       return { step: "give_up_on_answer", at: now };
     case "reconciling":
       return { step: "search", at: every(TICK_MS) };
@@ -57,8 +60,10 @@ export function nextStep(
     case "copying":
       return { step: "copy", at: every(TICK_MS) };
     case "uncertain":
+      // Guard: an uncertain attempt is searched for again.
       return lookAgain("search", attempt, triedAt ?? attempt.since, now);
     case "copy_failed":
+      // Guard: a failed copy is tried again.
       return lookAgain("copy", attempt, triedAt ?? attempt.since, now);
     default:
       return undefined;

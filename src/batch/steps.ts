@@ -1,25 +1,27 @@
 // Each step makes at most one kind of call for one attempt, and turns its outcome into an event.
 
-import type { Handle } from "./journal.ts";
+import type { Handle, Journal } from "./journal.ts";
 import type { BatchPorts, Turn } from "./ports.ts";
 import { providerOf } from "./records.ts";
 import type { Step } from "./schedule.ts";
 
-type Action = (handle: Handle, ports: BatchPorts) => Promise<void>;
+type Action = (handle: Handle, ports: BatchPorts, journal: Journal) => Promise<void>;
 
 /** Pacing is a courtesy to the provider: work goes on without it while the Library is down. */
 const UNPACED: Turn = { contended: false, gapMs: 0, acceptedAt: 0 };
 
-const submit: Action = async (handle, { ember, pacing }) => {
+const submit: Action = async (handle, { ember, pacing }, journal) => {
   const { submission } = handle;
   const provider = providerOf(submission.model);
   const queuedAt = handle.attempt.since;
-  const turn = await pacing.awaitTurn(provider).catch(() => UNPACED);
+  const { unusedTurn } = journal;
+  journal.unusedTurn = undefined;
+  const turn = unusedTurn ?? (await pacing.awaitTurn(provider).catch(() => UNPACED));
   if (handle.attempt.state !== "queued") return;
   const prepared = await ember.prepare(submission);
   if (prepared.type !== "ready") return void handle.apply(prepared);
 
-  // Only `queued` takes this event, and it is on disk before the paid call leaves.
+  // Guard: only a queued attempt is sent, and it is on disk as sent before the call leaves.
   if (!handle.apply({ type: "sending", seed: prepared.seeded ? submission.seed : undefined }))
     return;
   const outcome = await prepared.send();

@@ -20,6 +20,7 @@ export type Role = Actor["role"];
 /** Once a host has put a plan to its user, the agent's own word no longer starts it. */
 export function mayConfirm(caller: Actor, dialogShown: boolean, inDialog = false): boolean {
   if (caller.role === "owner" || caller.confirmed_by === "agent") return true;
+  // Guard: an agent confirms only if its setting allows it, and never in place of a dialog.
   return caller.confirmed_by === "user" && (inDialog || !dialogShown);
 }
 
@@ -38,6 +39,7 @@ export function requireAcknowledgement(
   details?: ErrorDetails,
 ): void {
   const needed = emptyReconciliationId(current);
+  // Guard: an acknowledgement names the latest reconciliation.
   if (needed && given === needed) return;
   const step = needed
     ? `Its latest reconciliation, ${needed}, recovered nothing. Only the owner can accept that risk, ` +
@@ -59,6 +61,7 @@ export function decideRetry(
   const { current } = task.progress;
   const invalid = (reason: string) =>
     new AvatarsError("invalid_request", `Task ${task.spec.id} ${reason}`);
+  // Guard: only the owner acknowledges a retry.
   if (acknowledge !== undefined) requireOwnerToAcknowledge(role);
   if (attempt !== undefined && attempt > current.number) {
     throw invalid(`has no attempt ${attempt}: its last is ${current.number}.`);
@@ -70,8 +73,11 @@ export function decideRetry(
       `has been retried already, and is ${current.state}. To replace that attempt too, give attempt ${current.number}.`,
     );
   }
+  // Guard: a retry replaces only the attempt that it names.
   if ((attempt ?? 1) < current.number) return undefined;
+  // Guard: a failed copy is copied again, not generated again.
   if (effectiveState(current) === "copy_failed" && acknowledge === undefined) return "copy_again";
+  // Guard: a retry cannot start a plan that nobody confirmed.
   if (wasNeverConfirmed(current)) {
     throw invalid(
       "is of a plan that was never confirmed. Ask for a new plan, with a new request id.",
@@ -80,13 +86,16 @@ export function decideRetry(
   if (current.number >= LIMITS.attemptsPerTask) {
     throw invalid(`has had the limit of ${LIMITS.attemptsPerTask} attempts. Make a new request.`);
   }
+  // Guard: an unknown outcome is retried only with an acknowledgement.
   if (isUnknown(current)) requireAcknowledgement(task, acknowledge);
   return "retry_wanted";
 }
 
 /** Cancelling an unresolved task dismisses it, which takes it off the owner's list. */
-const mayCancel = ({ progress }: TaskRecord, role: Role) =>
-  role === "owner" || !isUnresolved(progress.current.state);
+function mayCancel({ progress }: TaskRecord, role: Role): boolean {
+  // Guard: only the owner dismisses.
+  return role === "owner" || !isUnresolved(progress.current.state);
+}
 
 /** Those of `tasks` that this role may cancel. Refuses when an agent's cancel could do nothing. */
 export function decideCancel(tasks: TaskRecord[], role: Role): TaskRecord[] {

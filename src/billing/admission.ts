@@ -51,7 +51,9 @@ export function judge(
   const draft = draftBatch(context, caller.name, request, find);
   const twin = findTwinBatch(context, draft, request.again);
   if (twin) return judgeRepeat(context, request, twin.batch, twin.taskOrder);
+  // Guard: a new take of an unknown outcome needs an acknowledgement.
   requireKnownOutcome(context, draft, request.again);
+  // Guard: a file that another batch holds is not paid for again.
   requireFreeOutputs(context, request, { draft });
   return { draft };
 }
@@ -82,6 +84,7 @@ export function admit(
   acknowledgeNewTake(context, caller, request);
   const judgement = judge(context, caller, request);
   if ("repeats" in judgement) return joinBatch(context, caller, request, judgement);
+  // Guard: a model looks at an unseen batch before it asks for another.
   requireNoneUnseen(context, caller, request, waits);
   const { header, specs } = judgement.draft;
   return createBatch(context, request, judgement.draft, needsPlan([header.kind], specs));
@@ -161,11 +164,14 @@ export function admitRetry(context: Context, batchId: string, report: Report): v
   applyReports(context, batchId, [report]);
   const batch = batchRow(context, batchId);
   const [task] = taskRows(context, batch, report.taskId);
-  // The task has moved on since it asked, so its Batch object will not act on this answer.
+  // Guard: the task may have moved on since it asked, and would then not act on this answer.
   if (task?.progress.revision !== report.progress.revision) return;
   const attempt = task.progress.current.number + 1;
+  // Guard: a retry passes the twin check.
   requireNoRival(context, batch, task);
+  // Guard: a retry reserves its money, once.
   if (!isReserved(context, task, attempt)) reserve(context, batch.header, [task], attempt);
+  // Guard: an admitted retry guards against twins at once.
   context.db.run(
     "UPDATE tasks SET guards_until = NULL, acknowledged_at = NULL, admitted_at = ? WHERE seq = ?",
     context.now,

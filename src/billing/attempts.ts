@@ -50,6 +50,7 @@ const TIMELINE_ENTRIES = 40;
  * nothing about its outcome, so it is still treated as what it was before.
  */
 export function effectiveState({ state, error, timeline }: Attempt): TaskState {
+  // Guard: dismissing does not make an outcome known.
   return error?.code === "dismissed" ? (timeline.at(-2)?.state ?? "uncertain") : state;
 }
 
@@ -135,8 +136,8 @@ const PROVIDER_EVENTS = {
   }),
 } satisfies Row;
 
-/** Only the provider can end work that it may have begun, so a cancel is just passed on. */
 const ASK_TO_CANCEL = {
+  // Guard: only the provider ends work that it may have begun.
   cancel: (attempt) => ({ cancel: attempt.cancel ?? "wanted" }),
 } satisfies Row;
 
@@ -144,10 +145,10 @@ const dropRetry = (attempt: Attempt): Change => ({
   while: { ...attempt.while, retryWanted: undefined },
 });
 
-/** A cancel takes back a retry that has not begun, in every state that can be retried. */
 const RETRYABLE = {
   retry_wanted: (attempt) => ({ while: { ...attempt.while, retryWanted: true } }),
   retry_refused: dropRetry,
+  // Guard: a cancel takes back a retry that has not begun.
   cancel: dropRetry,
 } satisfies Row;
 
@@ -166,6 +167,7 @@ const TABLE: Record<TaskState, Row> = {
     overdue: () => cancelled("plan_expired", "Nobody confirmed the plan within 24 hours."),
   },
   queued: {
+    // Guard: a sent attempt may have been charged.
     sending: (_, { seed }, now) => ({ state: "submitting", charge: "possible", sentAt: now, seed }),
     cancel: withdrawn,
     refused: (_, { failure }) => ({ state: "failed", error: failure }),
@@ -179,6 +181,7 @@ const TABLE: Record<TaskState, Row> = {
     ...PROVIDER_EVENTS,
     ...ASK_TO_CANCEL,
     throttled,
+    // Guard: a lost answer is neither sent again nor taken for a failure.
     unknown: (_, { reason }) => ({ state: "reconciling", error: failure("answer_lost", reason) }),
   },
   reconciling: {
@@ -215,6 +218,7 @@ const TABLE: Record<TaskState, Row> = {
         while: { lookUntil: now + LOOK_AGAIN_MS },
       }),
   },
+  // Guard: a result that comes late is kept.
   uncertain: { ...PROVIDER_EVENTS, ...DISMISSIBLE },
   history_missing: { ...PROVIDER_EVENTS, ...DISMISSIBLE, erased: undefined },
   copy_failed: { ...RESULT, ...DISMISSIBLE, copy_again: () => ({ state: "copying" }) },
@@ -240,8 +244,8 @@ export function transition(attempt: Attempt, event: Event, now: number): Attempt
   const change = rule?.(attempt, event, now);
   if (!change) return attempt;
   const { state = attempt.state } = change;
-  if (state === attempt.state) {
-    const next = { ...attempt, ...change };
+  const next = { ...attempt, ...change };
+  if (state === attempt.state && effectiveState(next) === effectiveState(attempt)) {
     return JSON.stringify(next) === JSON.stringify(attempt) ? attempt : next;
   }
   return {

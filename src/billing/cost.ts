@@ -22,6 +22,7 @@ export function costOf(spec: TaskSpec, { charge, state, costUsd }: Attempt): Cos
   if (charge === "certain") {
     return { spentUsd: costUsd ?? expectedUsd, reservedUsd: 0, estimated: costUsd === undefined };
   }
+  // Guard: a possible charge stays reserved.
   const isFree = charge === "none" && hasEnded(state);
   return { spentUsd: 0, reservedUsd: isFree ? 0 : expectedUsd, estimated: !isFree };
 }

@@ -174,14 +174,12 @@ export function planJointly(
   );
 }
 
-const CONFIRMED_PLANS = "batches WHERE seq IN (SELECT plan_seq FROM plan_requests) AND confirmed";
-
-export const hasPlannedRequests = ({ db }: Pick<Context, "db">) => db.has(CONFIRMED_PLANS);
-
 /** The `seq` of each waiting request that its confirmed plan now has room for. */
-export function nextPlannedRequests({ db }: Context): number[] {
+export function nextPlannedRequests({ db }: Pick<Context, "db">): number[] {
+  // Guard: the other requests of a joint plan wait for its confirmation.
   const plans = db.all<{ seq: number; jobs: number }>(
-    `SELECT seq, joint_plan ->> 'jobs' AS jobs FROM ${CONFIRMED_PLANS}`,
+    `SELECT seq, joint_plan ->> 'jobs' AS jobs FROM batches
+     WHERE seq IN (SELECT plan_seq FROM plan_requests) AND confirmed`,
   );
   return plans.flatMap(({ seq, jobs }) => {
     const running = db.value<number>(

@@ -91,6 +91,7 @@ export function reserve(
   tasks: Pick<TaskRow, "seq" | "spec">[],
   attempt: number,
 ): void {
+  // Guard: nothing is reserved past the budget.
   requireBudget(context, header.actor, totalReservation(tasks.map(({ spec }) => spec)));
   for (const { seq, spec } of tasks) {
     const blank = { task_seq: seq, attempt, day: utcDay(context.now), ...NOTHING };
@@ -109,6 +110,7 @@ export function updateLedger(context: Context, header: BatchHeader, task: TaskRo
   // A retry that was admitted may never begin: a late result can overtake it.
   const { current } = task.progress;
   const unused = current.while.retryWanted ? undefined : entryOf(context, task, current.number + 1);
+  // Guard: the money for a retry that never began is released.
   if (!unused) return;
   book(context, header, unused, NOTHING);
   context.db.run("DELETE FROM ledger WHERE task_seq = ? AND attempt = ?", task.seq, unused.attempt);

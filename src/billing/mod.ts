@@ -28,7 +28,6 @@ export {
   admitPlannedRequest,
   cancelJointPlan,
   dropPlannedRequest,
-  hasPlannedRequests,
   nextPlannedRequests,
   planJointly,
   quote,

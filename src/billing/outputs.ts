@@ -17,6 +17,7 @@ const resultIds = ({ progress }: TaskRow) =>
 
 function hasUnsavedPicture({ db }: Context, task: TaskRow): boolean {
   const live = "assets WHERE id IN (SELECT value FROM json_each(?)) AND deleted_at IS NULL";
+  // Guard: a picture that has come in holds its file until it is saved.
   return !task.saved && (isOpen(task) || db.has(live, resultIds(task)));
 }
 
@@ -44,6 +45,7 @@ function repeatsSavedTask(
 ): boolean {
   const before = batchRow(context, earlier.batch_seq).header;
   const references = earlier.spec.references.map(({ id }) => id);
+  // Guard: another actor does not buy the same picture for the same file.
   return (
     (earlier.guards_until ?? Infinity) > context.now &&
     before.model === header.model &&

@@ -31,6 +31,7 @@ export function needsPlan(kinds: Kind[], specs: TaskSpec[]): boolean {
 }
 
 export function isOpenPlan({ now }: Context, batch: BatchRow): boolean {
+  // Guard: a plan is confirmed only once.
   return (
     batch.state === "planned" && !batch.confirmed && now - batch.header.createdAt < PLAN_LIFE_MS
   );
@@ -46,6 +47,7 @@ export function startPlan(context: Context, batch: BatchRow): void {
   requireRoom(context);
   const joint: JointPlan | null = JSON.parse(batch.joint_plan ?? "null");
   if (joint) requireBudget(context, batch.header.actor, joint.reservation);
+  // Guard: a confirmation reserves its money.
   reserve(context, batch.header, plannedTasks(context, batch), 1);
   context.db.run("UPDATE batches SET confirmed = 1 WHERE seq = ?", batch.seq);
   markUnseen(context, batch.seq);

@@ -33,7 +33,10 @@ export interface TwinBatch {
   taskOrder: number[];
 }
 
-const cleanPrompt = (prompt: string) => prompt.replace(/\r\n?/g, "\n").normalize("NFC").trim();
+function cleanPrompt(prompt: string): string {
+  // Guard: spelling does not hide a twin.
+  return prompt.replace(/\r\n?/g, "\n").normalize("NFC").trim();
+}
 
 /**
  * Finds possible twins in the index. It leaves the settings out: what they come to depends on the
@@ -59,6 +62,7 @@ export function guardsUntil(progress: Progress, acknowledgedAt: number | null): 
   const { current } = progress;
   if (isUnknown(current)) return acknowledgedAt === null ? null : acknowledgedAt + GUARD_MS;
   if (!hasEnded(current.state)) return null;
+  // Guard: a task that may have been charged still guards after it ends.
   return chargeOf(progress) === "none" ? 0 : current.since + GUARD_MS;
 }
 
@@ -121,9 +125,11 @@ export function findTwinBatch(
   again: string | undefined,
 ): TwinBatch | undefined {
   const twins = twinsOf(context, draft);
+  // Guard: a twin makes no new batch.
   if (!twins[0]) return undefined;
   const newest = batchRow(context, twins[0].batch_seq);
   const isAnyOpen = twins.some(isOpen);
+  // Guard: a new take names the newest twin, and waits for open ones.
   if (again === newest.header.id && !isAnyOpen) return undefined;
 
   const taskOrder = matchTasks(context, draft, newest);

@@ -88,6 +88,7 @@ export function requireNoneUnseen(
     const batch = batchRow(context, id);
     const tasks = taskRows(context, batch);
     const hasUnknown = tasks.some(({ progress }) => isUnknown(progress.current));
+    // Guard: a batch that its caller stopped waiting for is unseen.
     if (!hasUnknown && !abandoned.includes(id)) return [];
     const state = hasUnknown ? "has an unknown outcome" : `is ${batch.state}`;
     return { id, line: `Batch ${id} ${state}: "${excerpt(tasks[0]?.spec.prompt ?? "")}".` };

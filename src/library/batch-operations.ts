@@ -1,11 +1,32 @@
-// What callers and Batch objects ask the Library about one batch that exists.
+// What callers and Batch objects ask the Library about one batch.
 
-import type { Report, Snapshot } from "../batch/records.ts";
-import { confirmPlan, markSaved, markSeen } from "../billing/mod.ts";
-import type { Actor, Receipt } from "../contract/mod.ts";
+import type { Turn } from "../batch/ports.ts";
+import { providerOf, type Report, type Snapshot } from "../batch/records.ts";
+import {
+  type Admission,
+  admit,
+  confirmPlan,
+  markSaved,
+  markSeen,
+  type Waits,
+} from "../billing/mod.ts";
+import type { Actor, CheckedRequest, Receipt } from "../contract/mod.ts";
 import { batchRow, countInProgress, snapshotOf } from "./batches.ts";
 import type { Context } from "./context.ts";
 import { applyReports } from "./reports.ts";
+
+/** A new batch is also given its first turn at the provider if that is free, which saves it a call. */
+export function admitWithTurn(
+  context: Context,
+  caller: Actor,
+  request: CheckedRequest,
+  waits: Waits,
+): Admission & { turn?: Turn } {
+  const admission = admit(context, caller, request, waits);
+  const { header, tasks } = admission.snapshot;
+  const isQueued = admission.isNew && tasks[0]?.progress.current.state === "queued";
+  return { ...admission, turn: isQueued ? context.freeTurn(providerOf(header.model)) : undefined };
+}
 
 /** `isShown`: the caller is about to be given what this returns. */
 export function getSnapshot(

@@ -1,3 +1,4 @@
+import type { Turn } from "../batch/ports.ts";
 import type { InputComparer, Quoter } from "../ember/port.ts";
 import type { Db } from "./db.ts";
 
@@ -7,6 +8,7 @@ export interface Context {
   now: number;
   quote: Quoter;
   providerInput: InputComparer;
+  freeTurn(provider: string): Turn | undefined;
   newSecret(): string;
   activeBatchLimit: number;
   /** Has the alarm reconsidered after this transaction, which changed what work is left for it. */

@@ -38,7 +38,9 @@ export function deleteAsset(context: Context, id: string, withDescendants: boole
     `SELECT path FROM publications WHERE current AND asset ${family}`,
     JSON.stringify(seqs),
   );
+  // Guard: deleting withdraws publications.
   for (const path of publications) withdraw(context, path);
+  // Guard: deleting erases the bytes.
   for (const assetId of assets) addToOutbox(context, "erase", assetId);
   unindexAssets(context, seqs);
   db.run(

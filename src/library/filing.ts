@@ -103,6 +103,7 @@ export function fileOutputs(
       db.run("INSERT OR IGNORE INTO packages VALUES (?)", header.package);
     }
     indexAsset(context, { ...row, seq });
+    // Guard: an output inherits protection.
     if (header.soul || parentIds.length > 0) inheritProtection(context, seq);
   }
 }

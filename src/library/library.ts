@@ -5,7 +5,6 @@ import {
   admitPlannedRequest,
   clearNamed,
   dropPlannedRequest,
-  hasPlannedRequests,
   nextPlannedRequests,
   unseenBatches,
   type Waits,
@@ -41,6 +40,7 @@ export interface LibraryPorts {
   isAwaited(batchId: string): Promise<boolean>;
   quote: Quoter;
   providerInput: InputComparer;
+  freeTurn: Context["freeTurn"];
   clock: Clock;
   newSecret(): string;
   activeBatchLimit: number;
@@ -95,6 +95,7 @@ export class Library {
   async tick(): Promise<void> {
     this.#alarm.markFired();
     this.#setAlarm();
+    // Guard: a batch whose hand-over was lost is handed over again.
     const records = [...this.#admitPlannedRequests(), ...this.#lostHandOvers()];
     const outcomes = await Promise.allSettled([
       this.#outbox.flush(),
@@ -116,6 +117,7 @@ export class Library {
       result: this.#transact((context) => operation(context, ...args)),
     };
     if (key) this.#answers.set(key, answer);
+    // Guard: a change to what is public is answered only once R2 agrees.
     if (name in PUBLIC_OPERATIONS) {
       await this.#outbox.flush().catch((error) => {
         throw new AvatarsError(
@@ -140,7 +142,7 @@ export class Library {
   }
 
   #transact<T>(work: (context: Context) => T): T {
-    const { quote, providerInput, newSecret, activeBatchLimit, clock } = this.#ports;
+    const { quote, providerInput, freeTurn, newSecret, activeBatchLimit, clock } = this.#ports;
     let isAlarmStale = false;
     const scheduleAlarm = () => {
       isAlarmStale = true;
@@ -150,12 +152,13 @@ export class Library {
       now: clock.now(),
       quote,
       providerInput,
+      freeTurn,
       newSecret,
       activeBatchLimit,
       scheduleAlarm,
     };
     const result = this.#db.transaction(() => work(context));
-    // With no await in between, the runtime commits the alarm together with the transaction.
+    // Guard: with no await in between, the runtime commits the alarm together with the transaction.
     if (isAlarmStale) this.#setAlarm();
     return result;
   }
@@ -193,7 +196,7 @@ export class Library {
     const handedOverAt = db.value<number | null>(
       "SELECT min(offered_at) FROM batches WHERE offered_at IS NOT NULL",
     );
-    const hasWork = db.has("chores") || hasPlannedRequests({ db });
+    const hasWork = db.has("chores") || nextPlannedRequests({ db }).length > 0;
     const dueAt = hasWork ? now : handedOverAt && handedOverAt + HAND_OVER_LOST_MS;
     if (dueAt) this.#alarm.setNoLaterThan(Math.max(dueAt, now + FOLLOW_UP_MS), now);
     else this.#alarm.clear();

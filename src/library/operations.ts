@@ -1,7 +1,6 @@
 // All that can be asked of the Library. Each operation is one synchronous transaction.
 
 import {
-  admit,
   admitRetry,
   cancelJointPlan,
   noteDialogShown,
@@ -27,7 +26,13 @@ import {
   requireImport,
   requireNoImport,
 } from "./backup-import.ts";
-import { confirmBatch, getSnapshot, reportAndRead, takeReceipt } from "./batch-operations.ts";
+import {
+  admitWithTurn,
+  confirmBatch,
+  getSnapshot,
+  reportAndRead,
+  takeReceipt,
+} from "./batch-operations.ts";
 import { batchRecord, listSnapshots } from "./batches.ts";
 import type { Context } from "./context.ts";
 import { deleteAsset } from "./deletion.ts";
@@ -71,7 +76,7 @@ export const UNREPEATABLE_OPERATIONS = {
 };
 
 /** The Library adds their last argument, having asked the Batch objects who is still waiting. */
-export const ADMISSIONS = { admit, planJointly };
+export const ADMISSIONS = { admit: admitWithTurn, planJointly };
 
 /** All that a Library does while an import is half done. */
 const DURING_IMPORT = {

@@ -8,6 +8,7 @@ import type { Context } from "./context.ts";
 import { makePrivate } from "./versions.ts";
 
 /** The hashes in `?1` and all below them, going no further where a hash fails `where`. */
+// Guard: protection reaches descendants.
 const reach = (where: string) => `
   WITH RECURSIVE reach (sha256) AS (
     SELECT value FROM json_each(?1) WHERE value ${where}
@@ -43,6 +44,7 @@ export function propagateProtection(context: Context, hashes: string[]): void {
      CROSS JOIN publications ON asset = seq WHERE current AND visibility = 'public'`,
     JSON.stringify(reached),
   );
+  // Guard: protecting withdraws public copies.
   for (const path of exposed) makePrivate(context, path);
 }
 
@@ -58,6 +60,7 @@ export function recomputeProtection(context: Context, hashes: string[]): void {
     `SELECT DISTINCT sha256 FROM json_each(?) CROSS JOIN assets a ON sha256 = value WHERE ${HAS_CAUSE}`,
     JSON.stringify(freed),
   );
+  // Guard: lifting spares what is protected for another cause.
   propagateProtection(context, stillCaused);
 }
 
@@ -108,6 +111,7 @@ function lift(context: Context, id: string): Asset {
 
 export function setProtection(context: Context, caller: Actor, id: string, wanted: boolean): Asset {
   if (!wanted) {
+    // Guard: only the owner lifts protection.
     requireOwner(caller, "lift protection");
     return lift(context, id);
   }

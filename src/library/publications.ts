@@ -72,6 +72,7 @@ function requirePublisher(caller: Actor): void {
 
 function requireFitForPublic(context: Context, soul: string, asset: AssetRow): void {
   const remedy = "It can be published only as private, unless the owner lifts that protection.";
+  // Guard: a protected asset is not published.
   if (isProtected(context, asset.sha256)) {
     const why = whyProtected(getAsset(context, asset.seq));
     throw new AvatarsError(

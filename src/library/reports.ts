@@ -20,6 +20,7 @@ function isPending({ current }: Progress): boolean {
 function update(context: Context, { header }: BatchRow, task: TaskRow): void {
   const { progress } = task;
   const acknowledgedAt = isUnknown(progress.current) ? task.acknowledged_at : null;
+  // Guard: the result of an earlier attempt is filed too.
   for (const attempt of attemptsOf(progress)) fileOutputs(context, header, task, attempt);
   updateLedger(context, header, task);
   context.db.run(
@@ -38,6 +39,7 @@ export function applyReports(context: Context, batchId: string, reports: Report[
   const batch = batchRow(context, batchId);
   for (const { taskId, progress } of reports) {
     const [task] = taskRows(context, batch, taskId);
+    // Guard: a late report is ignored.
     if (task && progress.revision > task.progress.revision) {
       update(context, batch, { ...task, progress });
     }
@@ -47,6 +49,7 @@ export function applyReports(context: Context, batchId: string, reports: Report[
     batch.seq,
   );
   const state = batchState(tasks.map((task) => task.state));
+  // Guard: a confirmation is handed over until the Batch object has it.
   const awaitsConfirmation = state === "planned" && batch.confirmed;
   db.run(
     "UPDATE batches SET state = ?, pending = ?, offered_at = iif(?, offered_at, NULL) WHERE seq = ?",

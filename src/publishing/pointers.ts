@@ -37,8 +37,10 @@ export async function writePointer(
   try {
     for (let round = 0; round < MAX_WRITE_ROUNDS; round++) {
       const stored = await bucket.get(keyOf(path));
+      // Guard: a pointer never moves back.
       if (stored && (await stored.json<Pointer>()).sequence >= pointer.sequence) return;
       const onlyIf = stored ? { etagMatches: stored.etag } : { etagDoesNotMatch: "*" };
+      // Guard: a put that another has overtaken is turned away.
       if (await bucket.put(keyOf(path), JSON.stringify(pointer), { onlyIf })) return;
     }
     throw new Error(`A pointer changed under ${MAX_WRITE_ROUNDS} writes in a row.`);

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { Avatars } from "../../src/client/mod.ts";
-import { OWNER_TOKEN, unique } from "../support/service.ts";
+import { picture } from "../support/pictures.ts";
+import { OWNER_TOKEN, startService, unique } from "../support/service.ts";
 import { ask, OPENAI, refusal, useWorld } from "../support/world.ts";
 
 const world = useWorld();
@@ -40,6 +41,66 @@ describe.concurrent("the client", () => {
       Array(3).fill(batch.request_id),
     );
     expect(world.openai.charges(prompt)).toBe(1);
+  });
+
+  test("gets the first answer to a write whose answer was lost", async () => {
+    const { client } = through((url, nth) =>
+      /actors$|publications/.test(url) && nth === 1 ? drop() : undefined,
+    );
+    const { name, token } = await client.actors.create({ name: unique() });
+    expect(await new Avatars({ url: world.service.url, token }).me()).toMatchObject({ name });
+
+    const { owner } = world.service;
+    const { id: asset } = await owner.assets.upload(await picture());
+    await owner.publications.put(name, "face", { asset });
+    expect(await client.publications.delete(name, "face")).toMatchObject({ version: 1 });
+  });
+
+  test("says so if a restart has made that first answer unknown", async ({ onTestFinished }) => {
+    const service = await startService();
+    onTestFinished(service.stop);
+    let calls = 0;
+    const client = new Avatars({
+      url: service.url,
+      token: OWNER_TOKEN,
+      async fetch(url, request) {
+        const answer = await fetch(url, {
+          ...request,
+          headers: { ...request.headers, Connection: "close" },
+        });
+        return ++calls === 1 ? service.restart().then(drop) : answer;
+      },
+    });
+
+    expect((await refusal(client.actors.create({ name: "pippa" }))).message).toMatch(
+      /may have been carried out.*new token/,
+    );
+  });
+
+  test("keeps a replay's notice and task order when its wait is cut and taken up again", async () => {
+    const tasks = [{ prompt: unique() }, { prompt: unique() }];
+    const hold = world.openai.hold(tasks[0].prompt, "submit");
+    await world.service.owner.batches.submit(ask("", { tasks }));
+    const client = new Avatars({
+      url: world.service.url,
+      token: OWNER_TOKEN,
+      async fetch(url, request) {
+        const answer = await fetch(url, request);
+        if (request.method === "GET") return answer;
+        const reader = answer.body.getReader();
+        const { value } = await reader.read();
+        await reader.cancel();
+        hold.release();
+        return new Response(value);
+      },
+    });
+    const batch = await client.generate(ask("", { tasks: tasks.toReversed() }));
+
+    expect(batch.tasks.map(({ prompt }) => ({ prompt }))).toEqual(tasks.toReversed());
+    expect([batch.replayed, batch.next]).toEqual([
+      "twin",
+      expect.stringMatching(/^Nothing new.*succeeded/),
+    ]);
   });
 
   test("downloads again what arrives damaged", async () => {

@@ -94,6 +94,56 @@ describe.concurrent("twins", () => {
     expect((await post({ ...request, tasks: [{ prompt: "changed" }] })).status).toBe(422);
   });
 
+  test("are what the provider would be sent, however the settings are spelled", async () => {
+    const prompt = unique();
+    const same = [
+      {},
+      { aspect: "1:1" },
+      { size: "1024x1024" },
+      { quality: "medium" },
+      { quality: "normal", seed: 7 },
+      { options: {} },
+    ];
+    for (const settings of same) await post(ask("", { tasks: [{ prompt, ...settings }] }));
+    expect(world.openai.charges(prompt)).toBe(1);
+
+    for (const settings of [
+      { aspect: "16:9" },
+      { quality: "high" },
+      { options: { background: "opaque" } },
+    ]) {
+      await post(ask("", { tasks: [{ prompt, ...settings }] }));
+    }
+    expect(world.openai.charges(prompt)).toBe(4);
+  });
+
+  test("are answered in the order in which the repeat lists its tasks", async () => {
+    const tasks = [{ prompt: unique() }, { prompt: unique() }];
+    await post(ask("", { tasks }));
+    const repeat = ask("", { tasks: tasks.toReversed() });
+
+    for (const { body } of [await post(repeat), await post(repeat)]) {
+      expect(body.tasks.map(({ prompt }) => ({ prompt }))).toEqual(repeat.tasks);
+    }
+  });
+
+  test("are filed in the package, and under the labels, that the repeat names", async () => {
+    const { packages } = world.service.owner;
+    const [prompt, one, other] = [unique(), unique(), unique()];
+    const { body } = await post(ask("", { package: one, tasks: [{ prompt, label: "happy" }] }));
+    await post(ask("", { package: other, tasks: [{ prompt, label: "glad" }] }));
+
+    const asset = { id: body.tasks[0].asset.id };
+    expect((await packages.get(one)).items).toMatchObject([{ label: "happy", asset }]);
+    expect((await packages.get(other)).items).toMatchObject([{ label: "glad", asset }]);
+    expect(world.openai.charges(prompt)).toBe(1);
+
+    const newer = await post(
+      ask("", { package: other, tasks: [{ prompt: unique(), label: "glad" }] }),
+    );
+    expect((await packages.get(other)).items[0].asset.id).toBe(newer.body.tasks[0].asset.id);
+  });
+
   test("`again` makes one new take, however often that call is repeated", async () => {
     const prompt = unique();
     const { body: first } = await post(ask(prompt));
@@ -210,6 +260,95 @@ describe.concurrent("while an outcome is unknown", () => {
     const { outcome, batch } = await agent.batches.reconcile(id, task, { wait: 30 });
     expect([outcome, batch.state]).toEqual(["match", "succeeded"]);
     expect(world.replicate.charges(prompt)).toBe(1);
+  });
+
+  test("each caller is shown the actions that it may take", async () => {
+    const { agent, id, task } = await uncertainTask();
+    const { owner } = world.service;
+    const actions = () =>
+      Promise.all(
+        [agent, owner].map(async ({ batches }) => (await batches.get(id)).tasks[0].actions),
+      );
+
+    expect(await actions()).toEqual([["reconcile"], ["reconcile", "cancel"]]);
+    await agent.batches.reconcile(id, task);
+    expect(await actions()).toEqual([
+      ["reconcile"],
+      ["reconcile", "retry", "acknowledge", "cancel"],
+    ]);
+    await owner.batches.cancel(id);
+    expect(await actions()).toEqual([["reconcile"], ["reconcile", "retry", "acknowledge"]]);
+  });
+
+  test("a dismissal opens no way to a second charge but the owner's acknowledgement", async () => {
+    const { agent, prompt, id, task } = await uncertainTask();
+    const { owner } = world.service;
+    await owner.batches.cancel(id);
+
+    for (const { batches } of [agent, owner]) {
+      expect((await refusal(batches.retry(id, task, { attempt: 1 }))).code).toBe("reconcile_first");
+      expect((await refusal(batches.run(ask(`${prompt}!`, { again: id })))).code).toBe(
+        "reconcile_first",
+      );
+    }
+    expect(await agent.batches.run(ask(prompt, { again: id }))).toMatchObject({
+      id,
+      may_take_again: false,
+    });
+    expect((await refusal(owner.generate(ask(prompt, { again: id })))).code).toBe(
+      "reconcile_first",
+    );
+    const { reconciliation_id: acknowledge } = await agent.batches.reconcile(id, task);
+    expect((await refusal(agent.generate(ask(prompt, { again: id, acknowledge })))).code).toBe(
+      "forbidden",
+    );
+
+    expect([world.openai.charges(prompt), world.openai.charges(`${prompt}!`)]).toEqual([1, 0]);
+
+    await owner.generate(ask(prompt, { again: id, acknowledge }));
+    expect(world.openai.charges(prompt)).toBe(2);
+  });
+
+  test("a dismissed task is still looked for, unasked", async () => {
+    const { prompt, id } = await uncertainTask(REPLICATE, world.replicate);
+    await world.service.owner.batches.cancel(id);
+    world.replicate.script(prompt, { hidden: false });
+
+    await reaches(world.service.owner, id, "succeeded");
+    expect(world.replicate.charges(prompt)).toBe(1);
+  });
+
+  test("reconciling looks at a replaced attempt too", async () => {
+    const { agent, prompt, id, task } = await uncertainTask(REPLICATE, world.replicate);
+    const { batches } = world.service.owner;
+    const { reconciliation_id: acknowledge } = await batches.reconcile(id, task);
+    const retried = await batches.retry(id, task, { attempt: 1, acknowledge }, { wait: 30 });
+    expect(retried.tasks[0]).toMatchObject({ state: "succeeded", actions: ["reconcile"] });
+    world.replicate.script(prompt, { hidden: false });
+
+    const { batch } = await agent.batches.reconcileAll(id);
+    expect(batch.tasks[0]).toMatchObject({ extra_assets: [{}], actions: [] });
+  });
+
+  test("a retry of a whole batch says what became of each task", async () => {
+    const agent = await world.service.agent();
+    const [failed, lost] = [unique(), unique()];
+    world.openai.script(failed, { submit: ["400"] });
+    world.openai.script(lost, { submit: ["drop"] });
+    const { id } = await agent.batches.run(
+      ask("", { tasks: [{ prompt: failed }, { prompt: lost }] }),
+    );
+    const retry = () => agent.http("POST", `/internal/batches/${id}/retry?wait=30`);
+
+    expect((await retry()).body).toMatchObject({
+      items: [
+        { outcome: "started", error: null },
+        { outcome: "refused", error: { code: "reconcile_first" } },
+      ],
+      batch: { tasks: [{ state: "succeeded", attempt: 2 }, { state: "uncertain" }] },
+    });
+    expect((await retry()).body.items).toMatchObject([{ outcome: "refused" }]);
+    expect([world.openai.charges(failed), world.openai.charges(lost)]).toEqual([1, 1]);
   });
 
   test("the owner can dismiss the task, which takes it off the pending list", async () => {

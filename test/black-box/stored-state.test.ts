@@ -73,6 +73,15 @@ describe.for(cases)("the %s in %s", ([kind, archive]) => {
     expect((await agent.generate(REQUESTS.succeeded)).id).toBe(succeeded);
     const twin = await agent.batches.run({ ...REQUESTS.uncertain, request_id: "twin" });
     expect(twin).toMatchObject({ id: uncertain, replayed: "twin" });
+    const spelledOut = REQUESTS.uncertain.tasks.map((task) => ({
+      ...task,
+      aspect: "1:1",
+      quality: "medium",
+    }));
+    expect(
+      (await agent.batches.run({ ...REQUESTS.uncertain, tasks: spelledOut, request_id: "spelled" }))
+        .id,
+    ).toBe(uncertain);
     const { outcome } = await agent.batches.reconcile(uncertain, twin.tasks[0].id);
     expect(outcome).toBe("unsearchable");
     expect(openai.charges() + replicate.charges()).toBe(0);

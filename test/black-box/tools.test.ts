@@ -1,72 +1,13 @@
 // The tools, through both majors of the official client, over both transports.
 
-import * as v2 from "@modelcontextprotocol/client";
-import { StdioClientTransport as StdioV2 } from "@modelcontextprotocol/client/stdio";
-import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
-import { StdioClientTransport as StdioV1 } from "@modelcontextprotocol/sdk/client/stdio.js";
-import { StreamableHTTPClientTransport as HttpV1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
-import { afterAll, describe, expect, test } from "vitest";
-import { bareEnv, CLI } from "../support/cli.ts";
+import { describe, expect, test } from "vitest";
 import { picture, pictureOfSize } from "../support/pictures.ts";
 import { unique } from "../support/service.ts";
-import { eventually, OPENAI, useWorld, VIDEO, workspace } from "../support/world.ts";
+import { connectTools } from "../support/tools.ts";
+import { eventually, OPENAI, useWorld, VIDEO } from "../support/world.ts";
 
 const world = useWorld();
-const clients = [];
-afterAll(() => Promise.all(clients.map((client) => client.close())));
-
-const MAJORS = {
-  1: {
-    Client: ClientV1,
-    Http: HttpV1,
-    Stdio: StdioV1,
-    elicitation: ElicitRequestSchema,
-    options: {},
-  },
-  2: {
-    Client: v2.Client,
-    Http: v2.StreamableHTTPClientTransport,
-    Stdio: StdioV2,
-    elicitation: "elicitation/create",
-    options: { versionNegotiation: { mode: "auto" } },
-  },
-};
-
-async function connect(major, over, { user = undefined, rights = {} } = {}) {
-  const { Client, Http, Stdio, elicitation, options } = MAJORS[major];
-  const { url } = world.service;
-  const [agent, files] = await Promise.all([world.service.agent(rights), workspace(world.service)]);
-  const client = new Client(
-    { name: "test", version: "1" },
-    { ...options, capabilities: user ? { elicitation: { form: {} } } : {} },
-  );
-  if (user) client.setRequestHandler(elicitation, user);
-  const env = { ...bareEnv(files.folder), AVATARS_URL: url, AVATARS_TOKEN: agent.token };
-  await client.connect(
-    over === "stdio"
-      ? new Stdio({ command: process.execPath, args: [CLI, "mcp"], env, cwd: files.folder })
-      : new Http(new URL(`${url}/mcp`), {
-          requestInit: { headers: { Authorization: `Bearer ${agent.token}` } },
-        }),
-  );
-  clients.push(client);
-  async function call(name, input, requestOptions = {}) {
-    const request = { name, arguments: input };
-    const result = await (major === "1"
-      ? client.callTool(request, undefined, requestOptions)
-      : client.callTool(request, requestOptions));
-    const images = result.content.filter(({ type }) => type === "image");
-    return {
-      result,
-      isError: !!result.isError,
-      text: result.content[0].text,
-      data: result.structuredContent,
-      images,
-    };
-  }
-  return { client, agent, call, ...files, image: (input, more?) => call("ImageGen", input, more) };
-}
+const connect = (...how) => connectTools(world.service, ...how);
 
 function expectBothHalves({ text, data }, state, charge) {
   expect(data).toMatchObject({ batch_id: expect.stringMatching(/^bat_/), state, charge });

@@ -9,7 +9,7 @@ const words = process.argv.slice(2).join(" ");
 const chosen = GUARDS.filter(({ name }) => name.includes(words));
 if (chosen.length === 0) throw new Error(`No guard in guards.ts has "${words}" in its name.`);
 
-console.log("| Guard | File | Seeds needed | Broken promise |\n|---|---|--:|---|");
+console.log("| Guard | Seeds needed | Broken promise |\n|---|--:|---|");
 for (const guard of chosen) {
   const { runSeeds } = await loadSimulation(guard);
   const { failure } = await runSeeds(1, MOST_SEEDS);
@@ -17,5 +17,5 @@ for (const guard of chosen) {
   const isCaught = failure?.promise !== undefined && failure.promise !== "nothing breaks";
   if (!isCaught) process.exitCode = 1;
   const verdict = isCaught ? failure.promise : `NOT CAUGHT ${failure?.message ?? ""}`;
-  console.log(`| ${guard.name} | \`${guard.file}\` | ${failure?.seed ?? ""} | ${verdict} |`);
+  console.log(`| ${guard.name} | ${failure?.seed ?? ""} | ${verdict} |`);
 }

@@ -18,6 +18,7 @@ export class Callers extends Curators {
   /** By id, as last seen. */
   batches = new Map();
   #answered = new Map();
+  #entries = 0;
 
   constructor(service, agents) {
     super(service, agents);
@@ -47,6 +48,7 @@ export class Callers extends Curators {
     const tasks = request.tasks.map((task) => ({
       ...task,
       prompt: random.pick(SPELLINGS)(task.prompt.trim().replace("\r", "")),
+      aspect: random.pick([undefined, "1:1"]),
     }));
     const fresh = { ...request, tasks, request_id: undefined };
     const ways = [
@@ -63,52 +65,84 @@ export class Callers extends Curators {
   }
 
   read() {
-    return this.#onTask([], (batchService, id) => batchService.read(id, this.#waitSeconds()));
+    return this.#onTask([], (batches, id) => batches.read(id, this.#waitSeconds()));
   }
 
   confirm() {
-    return this.#onTask(["planned"], (batchService, id) =>
-      batchService.confirm(id, this.#waitSeconds()),
-    );
+    return this.#onTask(["planned"], (batches, id) => batches.confirm(id, this.#waitSeconds()));
+  }
+
+  /** A host puts a plan to its user. Whatever they answer, the model then tries its own `confirm`. */
+  showDialog() {
+    return this.#onTask(["planned"], async (batches, id) => {
+      await this.library.noteDialogShown(THE_OWNER, id);
+      return batches.confirm(id, 0, this.random.chance(0.3));
+    });
+  }
+
+  /** A batch file, whose entries the Library starts by itself once their plan is confirmed. */
+  async askJointly() {
+    const { random, service } = this;
+    const actor = this.anyone(0.1);
+    const requests = Array.from({ length: random.pick([3, 5]) }, (_, index) => ({
+      request_id: `entry-${++this.#entries}`,
+      kind: "image",
+      model: random.pick(this.models),
+      tasks: [{ prompt: SUBJECTS[index] ?? `page ${this.#entries}` }],
+    }));
+    const plan = (confirm) =>
+      service.attempt(() => service.as(actor).planJointly({ requests, jobs: 2, confirm }));
+    const batch = (await plan()).error?.details?.batch;
+    if (!batch) return;
+    this.#learn(batch);
+    if (random.chance(0.6)) await plan(batch.id);
   }
 
   cancel() {
-    return this.#onTask([], (batchService, id, task) => this.#cancel(batchService, id, task));
+    return this.#onTask([], (batches, id, task) => this.#cancel(batches, id, task));
   }
 
   retry() {
-    return this.#onTask(["failed", "cancelled", ...UNRESOLVED], async (batchService, id, task) => {
+    return this.#onTask(["failed", "cancelled", ...UNRESOLVED], async (batches, id, task) => {
       const acknowledge = this.random.chance(0.1) ? "rec_made_up" : undefined;
-      const retry = batchService.retry(id, task.id, { attempt: task.attempt, acknowledge }, 0);
+      const request = { attempt: task.attempt, acknowledge };
+      const retry = this.random.chance(0.3)
+        ? batches.retryAll(id, request)
+        : batches.retry(id, task.id, request);
       if (this.random.chance(0.5)) return retry;
-      // The same wish by another way, while the retry is still being admitted.
+      // The same picture by another way, while the retry is still being admitted.
       if (this.random.chance(0.4)) return (await Promise.all([retry, this.#askAnew(id)]))[0];
       // A change of mind, at once or when the retry seems to have failed.
       const outcome = this.service.attempt(() => retry);
       if (this.random.chance(0.5)) await outcome;
-      return this.#cancel(batchService, id, task);
+      return this.#cancel(batches, id, task);
     });
   }
 
   reconcile() {
-    return this.#onTask(UNRESOLVED, async (batchService, id, task) => {
-      const { reconciliation_id: acknowledge, batch } = await batchService.reconcile(
-        id,
-        task.id,
-        0,
-      );
+    return this.#onTask([...UNRESOLVED, "cancelled"], async (batches, id, task) => {
+      const { reconciliation_id: acknowledge, batch } = await batches.reconcile(id, task.id, 0);
 
       if (this.random.chance(0.3)) return batch;
       await this.service.world.sleep(this.random.span(1, 20 * SECOND));
       const actor = this.random.chance(0.8) ? THE_OWNER : this.#actorOf(batch);
-      return this.service
-        .batchService(actor)
-        .retry(id, task.id, { attempt: task.attempt, acknowledge }, 0);
+      const sent = this.requests.findLast(({ batchId }) => batchId === id);
+      if (sent && this.random.chance(0.2)) {
+        await this.#submit(actor, {
+          ...sent.request,
+          request_id: undefined,
+          again: id,
+          acknowledge,
+        });
+        return batch;
+      }
+      return this.service.as(actor).retry(id, task.id, { attempt: task.attempt, acknowledge });
     });
   }
 
   async #askAnew(batchId) {
-    const { actor, request } = this.requests.findLast((sent) => sent.batchId === batchId);
+    const { actor, request } = this.requests.findLast((sent) => sent.batchId === batchId) ?? {};
+    if (!request) return;
     await this.service.world.sleep(this.random.span(4, 5 * SECOND));
     await this.#submit(actor, { ...request, request_id: undefined, again: batchId });
   }
@@ -118,11 +152,11 @@ export class Callers extends Curators {
     const request = { ...body, request_id: body.request_id ?? `request-${this.requests.length}` };
     const sent = { actor, request };
     this.requests.push(sent);
-    const submit = () => this.service.batchService(actor).submit(request, this.#waitSeconds());
+    const submit = () => this.service.as(actor).submit(request, this.#waitSeconds());
     const { value, error } = await this.service.attempt(submit);
     sent.batchId = value?.batch.id ?? error.details?.batch_id;
     if (error?.code === "confirmation_required") {
-      this.#learn(await this.service.batchService(actor).read(sent.batchId, 0));
+      this.#learn(await this.service.as(actor).read(sent.batchId, 0));
       if (this.random.chance(0.5)) await this.#submit(actor, { ...request, confirm: sent.batchId });
     }
     if (!value) return;
@@ -135,8 +169,8 @@ export class Callers extends Curators {
     this.#answered.set(request.request_id, answer);
   }
 
-  #cancel(batchService, id, task) {
-    return batchService.cancel(id, this.random.chance(0.5) ? task.id : undefined, 0);
+  #cancel(batches, id, task) {
+    return batches.cancel(id, this.random.chance(0.5) ? task.id : undefined);
   }
 
   /** Acts on a task that was last seen in one of these states, or else on one that was moving. */
@@ -151,7 +185,7 @@ export class Callers extends Curators {
       random.pick(all);
     if (!chosen) return this.ask();
     const actor = random.chance(0.3) ? THE_OWNER : this.#actorOf(chosen.batch);
-    this.#learn(await act(this.service.batchService(actor), chosen.batch.id, chosen.task));
+    this.#learn(await act(this.service.as(actor), chosen.batch.id, chosen.task));
   }
 
   #learn(batch) {

@@ -6,7 +6,7 @@ import { migrate } from "../../src/library/migrations.ts";
 import { copyOf } from "./network.ts";
 
 export class BatchDisk {
-  /** `{ header, tasks }`, as committed. */
+  /** `{ header, tasks, request }`, as committed. A twin's object has only the last. */
   stored;
   #wanted;
 
@@ -21,9 +21,13 @@ export class BatchDisk {
   store(alarm) {
     return {
       ...alarm,
-      load: () => copyOf(this.#wanted),
+      load: () => (this.#wanted?.header ? copyOf(this.#wanted) : undefined),
+      loadRequest: () => copyOf(this.#wanted?.request),
+      saveRequest: (request) => {
+        this.#wanted = { ...this.#wanted, request: copyOf(request) };
+      },
       create: (header, tasks) => {
-        this.#wanted = copyOf({ header, tasks });
+        this.#wanted = { ...this.#wanted, ...copyOf({ header, tasks }) };
       },
       update: ({ taskId, progress }) => {
         const tasks = this.#wanted.tasks.map((task) =>
@@ -37,7 +41,7 @@ export class BatchDisk {
   commit() {
     const before = this.stored;
     this.stored = this.#wanted;
-    if (this.stored !== before) this.witness(before, this.stored);
+    if (this.stored?.tasks !== before?.tasks) this.witness(before?.tasks, this.stored);
   }
 
   rollBack() {
@@ -74,7 +78,8 @@ export class LibraryDisk {
   isDirty = false;
   #transaction = "none";
 
-  constructor() {
+  constructor(witness) {
+    this.witness = witness;
     emptyDatabase();
   }
 
@@ -110,8 +115,10 @@ export class LibraryDisk {
   }
 
   commit() {
-    if (this.isDirty) rows("RELEASE event");
+    if (!this.isDirty) return;
+    rows("RELEASE event");
     this.isDirty = false;
+    this.witness();
   }
 
   rollBack() {

@@ -10,28 +10,25 @@ import { World } from "./world.ts";
 async function play(script, settings = undefined) {
   const world = new World(1);
   const { service, agents } = await setUp(world, settings);
-  const batchService = service.batchService(agents[0]);
+  const batches = service.as(agents[0]);
   const ask = async (model, waitSeconds) => {
     const request = { request_id: "one", kind: "image", model, tasks: [{ prompt: "a fox" }] };
-    const { batch } = await batchService.submit(request, waitSeconds);
+    const { batch } = await batches.submit(request, waitSeconds);
     return { id: batch.id, task: batch.tasks[0], job: [...service.provider.jobs.values()][0] };
   };
-  await Promise.all([script({ world, service, batchService, ask }), world.runOut()]);
+  await Promise.all([script({ world, service, batches, ask }), world.runOut()]);
   service.auditor.checkAtRest();
   await world.runOut();
 }
 
 test("a cancel takes back a retry that the Library has yet to admit", () =>
-  play(async ({ world, service, batchService, ask }) => {
+  play(async ({ world, service, batches, ask }) => {
     world.faults = { refused: 1 };
     const { id, task } = await ask("polled/cheap", 5);
     world.faults = {};
-    await Promise.all([
-      batchService.retry(id, task.id, { attempt: 1 }, 0),
-      batchService.cancel(id, task.id, 0),
-    ]);
+    await Promise.all([batches.retry(id, task.id, { attempt: 1 }), batches.cancel(id, task.id)]);
     await world.sleep(MINUTE);
-    expect((await batchService.read(id, 0)).tasks[0]).toMatchObject({
+    expect((await batches.read(id, 0)).tasks[0]).toMatchObject({
       state: "failed",
       attempt: 1,
     });
@@ -40,17 +37,17 @@ test("a cancel takes back a retry that the Library has yet to admit", () =>
 
 test("a waiting caller who may not hurry a job does not put off the alarm's polls", () =>
   play(
-    async ({ world, batchService, ask }) => {
+    async ({ world, batches, ask }) => {
       const { id, job } = await ask("polled/cheap", 0.05);
       job.doneAt = world.now + 10 * SECOND;
-      const batch = await batchService.read(id, 15);
+      const batch = await batches.read(id, 15);
       expect(batch.state).toBe("succeeded");
     },
     { rate: { polls: 1 } },
   ));
 
 test("a restart just after a 429 leaves the task queued, not uncertain", () =>
-  play(async ({ world, service, batchService, ask }) => {
+  play(async ({ world, service, batches, ask }) => {
     const { provider } = service;
     provider.submit = (_, answer) => {
       delete provider.submit;
@@ -60,14 +57,14 @@ test("a restart just after a 429 leaves the task queued, not uncertain", () =>
     };
     const { id } = await ask("inline/cheap", 0);
     await world.sleep(MINUTE);
-    expect((await batchService.read(id, 0)).tasks[0]).toMatchObject({
+    expect((await batches.read(id, 0)).tasks[0]).toMatchObject({
       state: "succeeded",
       attempt: 1,
     });
   }));
 
 test("a reconciliation that a webhook overtakes does not answer that nothing was found", () =>
-  play(async ({ world, service, batchService, ask }) => {
+  play(async ({ world, service, batches, ask }) => {
     const { provider } = service;
     provider.sendWebhook = () => {};
     provider.search = () => ({ type: "no_match", detail: "Not listed." });
@@ -86,14 +83,14 @@ test("a reconciliation that a webhook overtakes does not answer that nothing was
         .handleWebhook(record, secret, webhook);
       return { type: "no_match", detail: "Not listed." };
     };
-    expect(await batchService.reconcile(id, task.id, 5)).toMatchObject({
+    expect(await batches.reconcile(id, task.id, 5)).toMatchObject({
       outcome: "match",
       recovered: true,
     });
   }));
 
 test("an agent can take back a waiting retry beside a task that only the owner may dismiss", () =>
-  play(async ({ world, service, batchService }) => {
+  play(async ({ world, service, batches }) => {
     const outcomes = [{ paidAnswerLost: 1, jobFails: 1 }, { refused: 1 }];
     const { provider } = service;
     const submit = provider.submit.bind(provider);
@@ -103,27 +100,27 @@ test("an agent can take back a waiting retry beside a task that only the owner m
     };
     const tasks = [{ prompt: "a fox" }, { prompt: "a hen" }];
     const request = { request_id: "two", kind: "image", model: "inline/cheap", tasks };
-    const { id, tasks: ended } = (await batchService.submit(request, 45)).batch;
+    const { id, tasks: ended } = (await batches.submit(request, 45)).batch;
     await Promise.all([
-      batchService.retry(id, ended[1].id, { attempt: 1 }, 0),
-      batchService.cancel(id, undefined, 0),
+      batches.retry(id, ended[1].id, { attempt: 1 }),
+      batches.cancel(id, undefined),
     ]);
     await world.sleep(MINUTE);
-    expect((await batchService.read(id, 0)).tasks).toMatchObject([
+    expect((await batches.read(id, 0)).tasks).toMatchObject([
       { state: "uncertain" },
       { state: "failed", attempt: 1 },
     ]);
   }));
 
 test("a dismissed copy that did reach storage is recovered after the provider erased it", () =>
-  play(async ({ world, service, batchService, ask }) => {
+  play(async ({ world, service, batches, ask }) => {
     const { id, task, job } = await ask("polled/cheap", 0.05);
     job.reachableAt = Infinity;
     await world.sleep(2 * MINUTE);
-    await service.batchService(THE_OWNER).cancel(id, task.id, 0);
+    await service.as(THE_OWNER).cancel(id, task.id);
     service.bucket.originals.set(job.file.id, job.file);
     job.erasedAt = world.now;
-    const { batch } = await batchService.reconcile(id, task.id, 5);
+    const { batch } = await batches.reconcile(id, task.id, 5);
     expect(batch.tasks[0].asset).toMatchObject({ id: job.file.id });
   }));
 
@@ -135,7 +132,7 @@ test.each([
   "$batches batches keep close to an unstated limit of $allowed in $windowMs ms, and none fails",
   ({ batches, allowed, windowMs }) =>
     play(
-      async ({ world, service: { provider }, batchService }) => {
+      async ({ world, service: { provider }, batches }) => {
         const submit = provider.submit.bind(provider);
         const acceptedAt = [];
         let throttled = 0;
@@ -149,7 +146,7 @@ test.each([
         };
         for (let index = 0; index < batches; index++) {
           const tasks = [{ prompt: `fox ${index}` }];
-          await batchService.submit(
+          await batches.submit(
             { request_id: `${index}`, kind: "image", model: "inline/cheap", tasks },
             0,
           );

@@ -1,4 +1,4 @@
-// The real Library, batches, batchService and pacer, wired as in durable-objects/ but to parts that fail.
+// The real Library, batches, batch service and pacer, wired as in durable-objects/ but to parts that fail.
 
 import { BatchRunner, Pacer } from "../../src/batch/mod.ts";
 import { AvatarsError } from "../../src/contract/errors.ts";
@@ -20,6 +20,7 @@ const quote = ({ model, tasks }) => ({ model, pricesUsd: tasks.map(() => MODELS[
 
 export class Service {
   batchHosts = new Map();
+  impatientModels = [];
   #secrets = 0;
   #offUntil = 0;
 
@@ -31,20 +32,49 @@ export class Service {
       witnessSubmission: (submission) => this.auditor.charges.seeSubmission(submission),
       sendWebhook: (path, webhook) => this.attempt(() => this.#receiveWebhook(path, webhook)),
     });
-    this.libraryHost = new Host(world, "library", new LibraryDisk(), (life, alarm) => {
-      const library = this.#newLibrary(life, alarm);
-      const pacer = new Pacer(life.clock, () => this.limits.rate);
-      return { operations: library.operations, pacer, tick: () => library.tick() };
-    });
+    this.libraryHost = new Host(
+      world,
+      "library",
+      new LibraryDisk(() => this.auditor?.charges.seeNewBatches()),
+      (life, alarm) => {
+        const pacer = new Pacer(life.clock, () => this.limits.rate);
+        const library = this.#newLibrary(life, alarm, pacer);
+        return { operations: library.operations(), pacer, tick: () => library.tick() };
+      },
+    );
     this.auditor = new Auditor(this);
     this.library = this.#libraryFor(OUTSIDE);
   }
 
-  batchService(actor) {
+  /** The service as one actor uses it. Each method waits for its last argument's seconds, if any. */
+  as(actor) {
     const explain = (error) =>
       error instanceof Outage ? new AvatarsError("unavailable", "No answer.") : error;
     const batch = (id) => this.#batchFor(OUTSIDE, id);
-    return new BatchService({ library: this.library, batch, origin: "", explain }, actor);
+    const batches = new BatchService({ library: this.library, batch, origin: "", explain }, actor);
+    const waiting = (wait = 0) => (typeof wait === "number" ? { wait, seen: "on_answer" } : wait);
+    return {
+      async submit(request, wait) {
+        const { follow, isNew } = await batches.submit(request);
+        return { batch: await follow(waiting(wait)), isNew };
+      },
+      planJointly: (request) => batches.planJointly(request),
+      read: (id, wait) => batches.read(id, waiting(wait)),
+      confirm: (id, wait, inDialog = false) => batches.confirm(id, inDialog, waiting(wait)),
+      cancel: (id, taskId) => batches.cancel(id, taskId, waiting()),
+      retryAll: async (id, request = {}) => {
+        const { items, batch } = await batches.retry(id, request, waiting());
+        for (const { error } of items) if (error) this.world.reached.add(error.code);
+        return batch;
+      },
+      retry(id, task_id, request) {
+        return this.retryAll(id, { ...request, tasks: [{ task_id }] });
+      },
+      async reconcile(id, taskId, wait) {
+        const { items, batch } = await batches.reconcile(id, taskId, waiting(wait));
+        return { ...items[0], batch };
+      },
+    };
   }
 
   /** Gives `{ value }` or `{ error }`. A caller may meet a refusal or an outage, and nothing else. */
@@ -94,7 +124,7 @@ export class Service {
     return { clock, log, newSecret: () => `secret-${++this.#secrets}` };
   }
 
-  #newLibrary(life, alarm) {
+  #newLibrary(life, alarm, pacer) {
     const { bucket } = this;
     return new Library({
       ...this.#commonPorts(life),
@@ -104,8 +134,11 @@ export class Service {
         point: (path, pointer) => writePointer(bucket.binding(life), path, pointer),
         erase: (id) => bucket.ask(life, () => bucket.erase(id)),
       },
-      startBatch: (record) => this.#batchFor(life, record.header.id).start(record, 0),
+      startBatch: (record) => this.#batchFor(life, record.header.id).start(record),
+      isAwaited: (id) => this.#batchFor(life, id).isAwaited(),
+      providerInput: (_, { settings }) => settings.aspect ?? "1:1",
       quote,
+      freeTurn: (provider) => pacer.freeTurn(provider),
       activeBatchLimit: this.limits.activeBatches,
     });
   }
@@ -116,6 +149,7 @@ export class Service {
       store,
       library: this.#libraryFor(life),
       pacing: this.libraryHost.stub(life, "pacer"),
+      rateLimitOf: () => this.limits.rate,
       ember: emberFor(life, this.provider, this.bucket),
     });
   }

@@ -5,12 +5,23 @@ import { DAY, HOUR, MINUTE, SECOND } from "../../src/time.ts";
 import { Callers } from "./callers.ts";
 import { SOUL } from "./curators.ts";
 import { mixOfFaults } from "./faults.ts";
+import { ImpatientModel } from "./impatient.ts";
 import { Service } from "./service.ts";
 import { World } from "./world.ts";
 
 const ACTS_A_RUN = 14;
 
-const SPENDING = { ask: 3, askAgain: 5, read: 2, confirm: 1, cancel: 2, retry: 4, reconcile: 4 };
+const SPENDING = {
+  ask: 3,
+  askAgain: 5,
+  read: 2,
+  confirm: 1,
+  cancel: 2,
+  retry: 4,
+  reconcile: 4,
+  showDialog: 0.7,
+  askJointly: 0.5,
+};
 const CURATING = {
   upload: 2,
   publish: 6,
@@ -24,17 +35,20 @@ const CURATING = {
 /** The weights of callers' acts. A run that keeps to one theme goes deeper into it. */
 const THEMES = [SPENDING, SPENDING, { ...CURATING, ask: 3, read: 2 }, { ...SPENDING, ...CURATING }];
 
-/** A healthy service, with two agents and a soul. */
-export async function setUp(world, { budgetUsd = 10, ...limits } = {}) {
+/** A healthy service, with a soul, two agents for the callers and two for an impatient model. */
+export async function setUp(world, { budgetUsd = 10, confirmedBy = "user", ...limits } = {}) {
   const service = new Service(world, limits);
   const { library } = service;
   const made = Promise.all([
     library.createActor({ name: "ada", daily_budget_usd: budgetUsd, may_publish: true }),
-    library.createActor({ name: "bo", daily_budget_usd: budgetUsd }),
+    library.createActor({ name: "bo", daily_budget_usd: budgetUsd, confirmed_by: confirmedBy }),
+    library.createActor({ name: "cy" }),
+    library.createActor({ name: "di" }),
     library.putSoul(THE_OWNER, SOUL, {}),
   ]);
   await world.runOut();
-  return { service, agents: (await made).slice(0, 2) };
+  const [ada, bo, cy, di] = await made;
+  return { service, agents: [ada, bo], modelsAgents: [cy, di] };
 }
 
 /** Gives how long the whole service is off. */
@@ -77,17 +91,28 @@ async function storm(service, callers) {
 async function reconcileAll(service) {
   // By then the slowest history lists every job.
   await service.world.sleep(HOUR);
-  const batchService = service.batchService(THE_OWNER);
-  for (const { header, task, attempt } of service.auditor.records.attempts()) {
-    if (attempt !== task.progress.current || attempt.files || attempt.charge === "none") continue;
-    void service.attempt(() => batchService.reconcile(header.id, task.spec.id, 0));
+  const batches = service.as(THE_OWNER);
+  for (const id of service.batchHosts.keys()) {
+    if (service.auditor.records.batch(id)?.tasks) void service.attempt(() => batches.reconcile(id));
   }
   service.auditor.pictures.isReconciled = true;
 }
 
 async function simulate(world) {
-  const { service, agents } = await setUp(world, { budgetUsd: world.random.pick([1, 2, 10]) });
+  const { random } = world;
+  const settings = {
+    budgetUsd: random.pick([1, 2, 10]),
+    confirmedBy: random.pick(["user", "owner", "agent"]),
+  };
+  const { service, agents, modelsAgents } = await setUp(world, settings);
   void storm(service, new Callers(service, agents));
+  const model = new ImpatientModel(
+    service,
+    modelsAgents,
+    random.pick(["inline/cheap", "polled/cheap", "signed/dear"]),
+  );
+  service.impatientModels.push(model);
+  void model.run();
   await world.runOut();
   service.auditor.checkAtRest();
   void reconcileAll(service);

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { TASK_STATES } from "../../src/contract/states.ts";
-import { brokenSource, loadSimulation } from "./bundle.ts";
+import { breakIn, markedGuards, part, withGuardBroken } from "./breaks.ts";
+import { loadSimulation } from "./bundle.ts";
 import { FAULTS } from "./faults.ts";
 import { GUARDS } from "./guards.ts";
 
@@ -30,6 +31,7 @@ const OUTCOMES = [
   ...["reconcile_first", "forbidden", "protected", "unavailable"],
   ...["replayed by request_id", "replayed by twin", "a deliberate new take"],
   "a stale pointer is turned away",
+  ...["dismiss, then retry", "refused for the same file", "refused for other words and files"],
 ];
 
 test(`every promise holds in ${SEEDS} seeded runs, which meet every fault and state`, async () => {
@@ -57,13 +59,23 @@ test("a seed plays out the same way alone as after other seeds", async () => {
 });
 
 test("a broken guard is caught, with its seed and how to replay it", async () => {
-  const guard = GUARDS.find(({ name }) => name === "A lost answer is not sent again");
+  const guard = GUARDS.find(({ name }) => name.startsWith("a lost answer"));
   const { failure } = await (await loadSimulation(guard)).runSeeds(1, 100);
   expect(failure.promise).toBe("no charge without a deliberate act");
   expect(failure.message).toContain(`npm run simulate -- ${failure.seed} --trace`);
 });
 
-test("every listed guard is still in the source, and one that has gone is an error", () => {
-  for (const guard of GUARDS) expect(() => brokenSource(guard)).not.toThrow();
-  expect(() => brokenSource({ ...GUARDS[0], text: "no such text" })).toThrow(/0 times/);
+test("the guards that the source marks are exactly those that can be broken", () => {
+  const marked = markedGuards().map(({ name }) => name);
+  expect(marked.sort()).toEqual([...new Set(GUARDS.map(({ name }) => name))].sort());
+  for (const guard of GUARDS) expect(() => withGuardBroken(guard), guard.name).not.toThrow();
+});
+
+test("a guard is broken in the same way after its names have changed", () => {
+  const source = "function f(a, b) {\n  // Guard: it holds.\n  if (a && b > 1) refuse(a);\n}";
+  const renamed = (text) => text.replaceAll(/\ba\b/g, "caller").replace("refuse", "deny");
+  const guard = { name: "it holds", edit: part(1, "true") };
+
+  expect(breakIn(source, guard)).toContain("if (a && true) refuse(a);");
+  expect(breakIn(renamed(source), guard)).toBe(renamed(breakIn(source, guard)));
 });

@@ -59,12 +59,16 @@ export async function startService({ env = {} } = {}) {
     await once(child, "close");
   }
 
-  for (let tries = 1; ; tries++) {
-    port = String(randomInt(...PORTS));
-    const error = await start().catch((thrown) => thrown);
-    if (!error) break;
-    if (tries === PORT_TRIES || !output.includes("already in use")) throw error;
+  async function startOnFreePort() {
+    for (let tries = 1; ; tries++) {
+      port = String(randomInt(...PORTS));
+      const error = await start().catch((thrown) => thrown);
+      if (!error) return;
+      if (tries === PORT_TRIES || !output.includes("already in use")) throw error;
+    }
   }
+
+  await startOnFreePort();
   const url = `http://127.0.0.1:${port}`;
   const owner = new Avatars({ url, token: OWNER_TOKEN });
 
@@ -112,6 +116,11 @@ export async function startService({ env = {} } = {}) {
     async restart(changes = {}) {
       await kill();
       await start(changes);
+    },
+    /** Only the CLI follows it there. */
+    async moveToAnotherPort() {
+      await kill();
+      await startOnFreePort();
     },
     async stop() {
       await kill();

@@ -1,12 +1,13 @@
 // A service with two providers, shared by the tests of one file.
 
+import { spawn } from "node:child_process";
 import { mkdir, readdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, vi } from "vitest";
 import { type StandIn, startOpenAI, startReplicate } from "../stand-ins/mod.ts";
-import { scratchFolder } from "./cli.ts";
+import { bareEnv, CLI, scratchFolder } from "./cli.ts";
 import { OPENAI } from "./requests.ts";
-import { type Service, startService } from "./service.ts";
+import { OWNER_TOKEN, type Service, startService } from "./service.ts";
 
 export * from "./requests.ts";
 
@@ -62,6 +63,43 @@ export async function workspace(service: Service) {
       await mkdir(dirname(path(name)), { recursive: true });
       await writeFile(path(name), data);
     },
+  };
+}
+
+/** A workspace with a home of its own, in which `agent` is saved as `avatars install` would save it. */
+export async function agentWorkspace(service: Service, rights = {}) {
+  const [place, agent, plain] = await Promise.all([
+    workspace(service),
+    service.agent(rights),
+    service.agent(),
+  ]);
+  const tokens = { [service.url]: { bot: agent.token, cli: plain.token, owner: OWNER_TOKEN } };
+  await place.write("home/settings.json", JSON.stringify({ url: service.url, tokens }));
+  const env = { AVATARS_HOME: place.path("home") };
+  const cli = (args, options = {}) =>
+    place.cli(args, { ...options, env: { ...env, ...options.env } });
+  const command = (prompt, ...flags) => [
+    "generate",
+    "-m",
+    OPENAI,
+    "-p",
+    prompt,
+    "--image",
+    "out.png",
+    ...flags,
+  ];
+  return {
+    ...place,
+    agent,
+    plain,
+    cli,
+    generate: (...args) => cli(command(...args)),
+    /** The same command as a process, for a test that kills it. */
+    start: (...args) =>
+      spawn(process.execPath, [CLI, ...command(...args)], {
+        cwd: place.folder,
+        env: { ...bareEnv(place.folder), ...env },
+      }),
   };
 }
 

@@ -3,8 +3,8 @@ import { describe, expect, test } from "vitest";
 import { Pacer } from "../../src/batch/pacer.ts";
 import { newAttempt } from "../../src/batch/records.ts";
 import { nextStep } from "../../src/batch/schedule.ts";
-import { decideCancel, decideRetry } from "../../src/billing/actions.ts";
-import { transition } from "../../src/billing/attempts.ts";
+import { actionsFor, decideCancel, decideRetry } from "../../src/billing/actions.ts";
+import { effectiveState, isUnknown, transition } from "../../src/billing/attempts.ts";
 import { LIMITS } from "../../src/contract/limits.ts";
 import { isInProgress, TASK_STATES, UNRESOLVED } from "../../src/contract/states.ts";
 import { DAY, HOUR, MINUTE, SECOND } from "../../src/time.ts";
@@ -103,7 +103,7 @@ describe("the transition table", () => {
     });
   });
 
-  test("a 429 heeds Retry-After up to ten minutes, a moving line, and a cancel", () => {
+  test("a 429 heeds Retry-After up to ten minutes, a moving queue, and a cancel", () => {
     const throttle = (attempt, event) =>
       transition(attemptIn("submitting", attempt), { ...EVENTS.throttled, ...event }, 0);
     expect(throttle({}, { retryAfterMs: MINUTE }).while.notBefore).toBe(MINUTE);
@@ -165,12 +165,14 @@ describe("in any history", () => {
 
   test("an acknowledgement is on offer only in the state that was reconciled", () =>
     inAnyHistory(({ was, next }) => {
-      return !next.while.fruitless || (UNRESOLVED.includes(next.state) && next.state === was.state);
+      return (
+        !next.while.fruitless || (isUnknown(next) && effectiveState(next) === effectiveState(was))
+      );
     }));
 
   test("work in progress always has a next step, and an ended attempt has none", () =>
     inAnyHistory(({ next, now }) => {
-      if (UNRESOLVED.includes(next.state)) return true;
+      if (isUnknown(next)) return true;
       const isDue = nextStep(next, now, "change", now) !== undefined;
       return isDue === (isInProgress(next.state) || next.state === "planned");
     }));
@@ -210,7 +212,10 @@ describe("the schedule", () => {
 });
 
 describe("permissions", () => {
-  const taskOf = (current) => ({ spec: { id: `tsk_${current.state}` }, progress: { current } });
+  const taskOf = (current) => ({
+    spec: { id: `tsk_${current.state}` },
+    progress: { earlier: [], current },
+  });
   const taskIn = (state, rest = {}) => taskOf(attemptIn(state, rest));
 
   function retry(task, role, request = {}) {
@@ -240,6 +245,36 @@ describe("permissions", () => {
     expect(retry(reconciled, "agent", { acknowledge: "rec_1" })).toBe("forbidden");
     expect(retry(reconciled, "owner", { acknowledge: "rec_0" })).toBe("reconcile_first");
     expect(retry(taskIn(state), "owner", { acknowledge: "rec_1" })).toBe("reconcile_first");
+  });
+
+  test.each(UNRESOLVED)("dismissing %s changes nothing about its retry", (state) => {
+    const dismissed = after(attemptIn(state), "cancel");
+    expect(retry(taskOf(dismissed), "agent")).toBe(retry(taskIn(state), "agent"));
+    const reconciled = taskOf(after(dismissed, "reconciled"));
+    expect(retry(reconciled, "owner", { acknowledge: "rec_1" })).toBe("retry_wanted");
+  });
+
+  test("with no attempt named, a task that was retried before is not retried again", () => {
+    expect(retry(taskIn("failed"), "agent", { attempt: undefined })).toBe("retry_wanted");
+    expect(retry(taskIn("failed", { number: 2 }), "agent", { attempt: undefined })).toBe(
+      "invalid_request",
+    );
+  });
+
+  test.each([
+    ["planned", ["confirm", "ask_user", "cancel"]],
+    ["queued", ["cancel"]],
+    ["running", ["cancel"]],
+    ["copying", []],
+    ["uncertain", ["reconcile"]],
+    ["copy_failed", ["reconcile", "retry", "copy"]],
+    ["failed", ["retry", "cancel"]],
+    ["cancelled", ["retry"]],
+    ["succeeded", []],
+  ])("an agent's actions on %s are %j", (state, actions) => {
+    expect(actionsFor(taskIn(state), { role: "agent", confirmed_by: "user" }, false)).toEqual(
+      actions,
+    );
   });
 
   test("a retry replaces only the last attempt, up to the limit of attempts", () => {
@@ -294,7 +329,15 @@ describe("the pacer", () => {
     await fc.assert(property, { seed: 1 });
   });
 
-  test("serves a line in order, and delays no other provider", async () => {
+  test("gives a turn at once only while the rate allows it", () => {
+    const { pacer } = pacerWith({ submits: 5 });
+    expect([pacer.freeTurn("busy"), pacer.freeTurn("busy")]).toEqual([
+      expect.any(Object),
+      undefined,
+    ]);
+  });
+
+  test("serves a queue in order, and delays no other provider", async () => {
     const { clock, pacer } = pacerWith({ submits: 5 });
     await pacer.awaitTurn("busy");
     await pacer.awaitTurn("other");
@@ -319,22 +362,11 @@ describe("the pacer", () => {
     const acceptedAt = clock.now();
     expect(await pacer.awaitTurn("busy")).toEqual({
       contended: true,
-      clear: false,
+
       gapMs: 1900,
       acceptedAt,
     });
     await clock.sleep(MINUTE);
     expect(await pacer.awaitTurn("busy")).toMatchObject({ contended: false, gapMs: 0 });
-  });
-
-  test("leaves half of the polls to the alarms", async () => {
-    const { clock, pacer } = pacerWith({ polls: 600 });
-    let hurried = 0;
-    while (clock.now() < DAY + MINUTE) {
-      if (await pacer.mayHurry("busy")) hurried++;
-      await clock.sleep(10);
-    }
-    expect(hurried).toBeGreaterThan(270);
-    expect(hurried).toBeLessThanOrEqual(300);
   });
 });

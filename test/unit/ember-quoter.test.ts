@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test, vi } from "vitest";
 import { lookUp } from "../../src/ember/catalogue.ts";
-import { createQuoter, listModels } from "../../src/ember/mod.ts";
+import { createInputComparer, createQuoter, listModels } from "../../src/ember/mod.ts";
 import { shapeOf } from "../../src/ember/shape.ts";
 
 // Quoting touches no picture, and Node cannot load the renderer's WebAssembly as a module.
@@ -162,5 +162,46 @@ describe("settings map to the nearest that a model takes", () => {
       expect(long * short).toBeLessThanOrEqual(3840 * 2160);
     };
     fc.assert(fc.property(edge, edge, isAllowed), { seed: 1, numRuns: 2000 });
+  });
+});
+
+describe("two tasks' settings", () => {
+  const inputOf = (id, settings, { kind = "image", references = [] } = {}) =>
+    createInputComparer({})({ id, kind }, { settings, references });
+
+  test.each([
+    [SCHNELL, { aspect: "1:1" }, {}],
+    [SCHNELL, { quality: "high", size: "2k" }, {}],
+    [SCHNELL, { aspect: "16:9" }, { size: "1920x1080" }],
+    [SCHNELL, { aspect: "16:9" }, { options: { aspect_ratio: "16:9" } }],
+    ["gemini/gemini-3-pro-image", { aspect: "1:1", size: "1k" }, {}],
+    ["fal/fal-ai/flux/schnell", { size: "1024x1024", quality: "low" }, {}],
+    ["workers-ai/@cf/black-forest-labs/flux-1-schnell", { aspect: "16:9", seed: 3 }, {}],
+    ["comfyui/sd_xl_base_1.0.safetensors", { options: { unused: 1 }, aspect: "2:2" }, {}],
+    ["sketch/portrait", { size: "512x512" }, {}],
+  ])("give %s the same input: %j and %j", (model, one, other) => {
+    expect(inputOf(model, one)).toBe(inputOf(model, other));
+  });
+
+  test.each([
+    [SCHNELL, { seed: 1 }, {}],
+    [SCHNELL, { aspect: "16:9" }, {}],
+    ["openai/unlisted", { size: "1536x1024" }, { size: "1792x1024" }],
+    ["openai/unlisted", { quality: "high" }, {}],
+    ["replicate/some/model", { aspect: "1:1" }, {}],
+    ["gemini/gemini-3-pro-image", { size: "2k" }, {}],
+  ])("give %s different inputs: %j and %j", (model, one, other) => {
+    expect(inputOf(model, one)).not.toBe(inputOf(model, other));
+  });
+
+  test("count a clip by the length that is bought, and no aspect beside a reference as its shape", () => {
+    const clip = (duration_seconds) =>
+      inputOf("replicate/google/veo-3.1-fast", { duration_seconds }, { kind: "video" });
+    const edit = (settings) =>
+      inputOf("gemini/gemini-3-pro-image", settings, { references: ["ast"] });
+
+    expect(clip(30)).toBe(clip(8));
+    expect(clip(4)).not.toBe(clip(8));
+    expect(edit({ aspect: "1:1" })).not.toBe(edit({}));
   });
 });

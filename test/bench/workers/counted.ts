@@ -1,7 +1,5 @@
 // The real bundle, counting what Cloudflare would bill.
 
-// The real bundle, counting what Cloudflare would bill.
-
 import worker, { BatchObject as Batch, LibraryObject as Library } from "./worker.js";
 
 let counts = {};
@@ -59,6 +57,7 @@ function counting(Base) {
   )) {
     Counted.prototype[method] = function (...args) {
       count("object requests");
+      if (Base === Library) count(method === "alarm" ? "Library alarms" : "Library calls");
       return Base.prototype[method].apply(this, args);
     };
   }

@@ -1,7 +1,5 @@
 // The real bundle, with a way to fill its Library fast: the real operations, without providers or bytes.
 
-// The real bundle, with a way to fill its Library fast: the real operations, without providers or bytes.
-
 import worker, { LibraryObject as Library } from "./worker.js";
 
 export { BatchObject } from "./worker.js";

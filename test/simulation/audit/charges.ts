@@ -5,8 +5,10 @@ import { attemptsIn, ENDED, UNRESOLVED } from "./records.ts";
 
 const PLAN_ABOVE_USD = 1;
 
-/** Callers spell one wish in several ways, which differ only in white space and composition. */
-function wishOf({ actor, soul, model }, { prompt, references }) {
+const isDismissed = ({ error }) => error?.code === "dismissed";
+
+/** Callers spell one picture in several ways, which differ in white space, composition and stated defaults. */
+function pictureOf({ actor, soul, model }, { prompt, references }) {
   const words = prompt.normalize("NFD").split(/\s+/).filter(Boolean);
   return JSON.stringify([actor, soul, model, words, references.map(({ id }) => id).sort()]);
 }
@@ -17,13 +19,18 @@ function needsPlan({ header, tasks }) {
 }
 
 export class Charges {
-  /** Every task, oldest first: `{ batch, id, wish }`. */
+  /** Every task, oldest first: `{ batch, id, picture }`. */
   #tasks = [];
   #confirmed = new Set();
+  #dialogsShown = new Set();
+  /** By request id. */
+  #requests = new Map();
+  /** The tasks whose unknown outcome the owner has accepted a new take of. */
+  #acknowledged = new Set();
   /** The role behind the latest cancel. */
   #canceller;
   /** The reconciliations that have told a caller that they recovered nothing. */
-  #fruitless = new Set();
+  #emptySearches = new Set();
   /** The retries that have reached a batch, and that no cancel has taken back. */
   #retries = new Set();
   #retriedBatches = new Set();
@@ -36,15 +43,30 @@ export class Charges {
     this.service.world.violate("no charge without a deliberate act", detail);
   }
 
-  seeLibraryCall(method, [, subject]) {
-    if (method === "confirmBatch") this.#confirmed.add(subject);
-    if (method !== "admit") return;
-    this.#confirmed.add(subject.confirm);
-    this.#seeNewBatch(subject);
+  seeLibraryCall(method, [caller, subject, inDialog]) {
+    if (method === "noteDialogShown") this.#dialogsShown.add(subject);
+    if (method === "confirmBatch") this.#seeConfirmation(caller, subject, inDialog);
+    if (!["admit", "repeat", "planJointly"].includes(method)) return;
+    this.#seeConfirmation(caller, subject.confirm, false);
+    this.#requests.set(subject.request_id, subject);
+    if (caller.role !== "owner" || !subject.acknowledge) return;
+    for (const { spec } of this.records.batch(subject.again)?.tasks ?? []) {
+      if (this.#emptySearches.has(`${spec.id} ${subject.acknowledge}`))
+        this.#acknowledged.add(spec.id);
+    }
   }
 
-  seeRetry(batch, role, taskId, request) {
-    this.#retries.add({ batch, taskId, role, ...request });
+  #seeConfirmation({ role, confirmed_by }, id, inDialog) {
+    const counts = { user: inDialog || !this.#dialogsShown.has(id), owner: false, agent: true };
+    if (role === "owner" || counts[confirmed_by]) this.#confirmed.add(id);
+  }
+
+  seeRetry(batch, role, { tasks, attempt = 1, acknowledge }) {
+    const ids =
+      tasks?.map(({ task_id }) => task_id) ??
+      this.records.batch(batch)?.tasks?.map(({ spec }) => spec.id);
+    for (const taskId of ids ?? [])
+      this.#retries.add({ batch, taskId, role, attempt, acknowledge });
     this.#retriedBatches.add(batch);
   }
 
@@ -61,8 +83,8 @@ export class Charges {
     if (this.#canceller !== "owner") this.#violate(`an agent dismissed ${spec.id}`);
   }
 
-  seeReconciliation(taskId, { id, recovered }) {
-    if (!recovered) this.#fruitless.add(`${taskId} ${id}`);
+  seeReconciliation({ task_id, reconciliation_id, recovered }) {
+    if (!recovered) this.#emptySearches.add(`${task_id} ${reconciliation_id}`);
   }
 
   /** A paid call has reached the provider. */
@@ -73,7 +95,12 @@ export class Charges {
     if (found?.attempt.sentAt === undefined) {
       return this.#violate(`${secret} is not on disk as sent`);
     }
-    if (needsPlan(this.records.batch(id)) && !this.#confirmed.has(id)) {
+    const [{ planId, isJoint }] = this.service.libraryHost.disk.read(
+      `SELECT coalesce(plan.id, own.id) AS planId, coalesce(plan.joint_plan, own.joint_plan) AS isJoint
+       FROM batches own LEFT JOIN batches plan ON plan.seq = own.plan_seq WHERE own.id = ?`,
+      id,
+    );
+    if ((isJoint || needsPlan(this.records.batch(id))) && !this.#confirmed.has(planId)) {
       this.#violate(`nobody confirmed the plan ${id}`);
     }
     if (!this.records.ledgerEntry(found)?.reserved) {
@@ -91,37 +118,51 @@ export class Charges {
     if (retries.length === 0) this.#violate(`no standing retry names ${id}/${replaced.number}`);
 
     const job = this.records.jobOf(replaced);
-    if (UNRESOLVED.includes(replaced.state) || (job && !job.end)) {
+    if (UNRESOLVED.includes(replaced.state) || isDismissed(replaced) || (job && !job.end)) {
       const isAcknowledged = retries.some(
-        ({ role, acknowledge }) => role === "owner" && this.#fruitless.has(`${id} ${acknowledge}`),
+        ({ role, acknowledge }) =>
+          role === "owner" && this.#emptySearches.has(`${id} ${acknowledge}`),
       );
-      if (!isAcknowledged && replaced.error?.code !== "dismissed") {
+      if (!isAcknowledged) {
         this.#violate(`${id} was ${replaced.state}, and the owner has not accepted the risk`);
       }
     }
 
     const own = this.#tasks.findIndex((other) => other.id === id);
-    const rival = this.#guards(header.id, [this.#tasks[own].wish]).find(
+    const rival = this.#guards(header.id, [this.#tasks[own].picture]).find(
       ({ isOpen, index }) => isOpen || index > own,
     );
     if (rival) this.#violate(`the retry of ${id} repeats ${rival.id}`);
   }
 
-  #seeNewBatch({ again }) {
+  /** After each of the Library's commits. */
+  seeNewBatches() {
     const rows = this.service.libraryHost.disk.read(
       `SELECT header, spec FROM tasks JOIN batches ON batches.seq = batch_seq
        WHERE tasks.seq > ? ORDER BY tasks.seq`,
       this.#tasks.length,
     );
-    const tasks = rows.map((row) => {
-      const [header, spec] = [JSON.parse(row.header), JSON.parse(row.spec)];
-      return { batch: header.id, id: spec.id, wish: wishOf(header, spec) };
-    });
-    const wishes = tasks.map(({ wish }) => wish);
+    for (const text of new Set(rows.map(({ header }) => header))) {
+      const specs = rows
+        .filter(({ header }) => header === text)
+        .map(({ spec }) => JSON.parse(spec));
+      this.#seeNewBatch(JSON.parse(text), specs);
+    }
+  }
+
+  #seeNewBatch(header, specs) {
+    for (const model of this.service.impatientModels) model.seeNewBatch(header);
+    const { again } = this.#requests.get(header.requestId) ?? {};
+    const tasks = specs.map((spec) => ({
+      batch: header.id,
+      id: spec.id,
+      picture: pictureOf(header, spec),
+    }));
+    const pictures = tasks.map(({ picture }) => picture);
     const named = this.#tasks.findLastIndex(
-      ({ batch, wish }) => batch === again && wishes.includes(wish),
+      ({ batch, picture }) => batch === again && pictures.includes(picture),
     );
-    for (const { id, isOpen, index } of this.#guards(undefined, wishes)) {
+    for (const { id, isOpen, index } of this.#guards(undefined, pictures)) {
       const isNewTake = !isOpen && (index <= named || this.#retriedBatches.has(again));
       if (isNewTake) this.service.world.reached.add("a deliberate new take");
       else this.#violate(`${tasks[0].batch} repeats ${id}`);
@@ -129,11 +170,13 @@ export class Charges {
     this.#tasks.push(...tasks);
   }
 
-  /** The tasks of other batches with one of these wishes that are open, or were billed within a day. */
-  #guards(ownBatch, wishes) {
-    return this.#tasks.flatMap(({ batch, id, wish }, index) => {
-      if (batch === ownBatch || !wishes.includes(wish)) return [];
+  /** The tasks of other batches with one of these pictures that are open, or were billed within a day. */
+  #guards(ownBatch, pictures) {
+    return this.#tasks.flatMap(({ batch, id, picture }, index) => {
+      if (batch === ownBatch || !pictures.includes(picture)) return [];
       const task = this.records.task(batch, id);
+      if (this.#acknowledged.has(id)) return [];
+      if (task && isDismissed(task.progress.current)) return [{ id, index, isOpen: true }];
       // A late result can open an ended task again, which the Library cannot know at once.
       const end = task?.progress.current.timeline.find(({ state }) => ENDED.includes(state));
       if (!end) return [{ id, index, isOpen: true }];

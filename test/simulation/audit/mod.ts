@@ -28,14 +28,16 @@ export class Auditor {
     if (method === "retry") this.charges.seeRetry(id, ...args);
     if (method === "cancel") this.charges.seeCancel(id, ...args);
     if (method !== "reconcile") return undefined;
-    return ({ value }) => value && this.charges.seeReconciliation(args[0], value);
+    return ({ value = [] }) => {
+      for (const finding of value) this.charges.seeReconciliation(finding);
+    };
   }
 
-  seeCommit(before, after) {
+  seeCommit(tasksBefore, after) {
     const { world } = this.service;
     for (const [index, task] of after.tasks.entries()) {
-      if (task === before?.tasks[index]) continue;
-      const were = before ? attemptsIn(before.tasks[index]) : [];
+      if (task === tasksBefore?.[index]) continue;
+      const were = tasksBefore ? attemptsIn(tasksBefore[index]) : [];
       for (const attempt of attemptsIn(task)) {
         const was = were[attempt.number - 1];
         if (was?.state === attempt.state) continue;
@@ -75,6 +77,11 @@ export class Auditor {
       }
     }
     checkMoney(this.service, this.records);
+    for (const model of this.service.impatientModels) model.checkBill();
+    const waiting =
+      "SELECT 1 FROM plan_requests JOIN batches ON batches.seq = plan_requests.plan_seq";
+    if (libraryHost.disk.read(waiting).length > 0)
+      world.violate("all work settles", "a planned request is left");
     this.pictures.checkAtRest();
     this.privacy.checkAtRest();
   }

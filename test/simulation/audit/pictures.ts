@@ -30,7 +30,7 @@ export class Pictures {
       if (!job || job.end) continue;
       const asset = assets.find(({ id }) => id === job.file.id);
       if (!asset) {
-        if (attempt.files || this.#shouldBeFound(task, attempt, job)) {
+        if (attempt.files || this.#shouldBeFound(attempt, job)) {
           lose(`${job.id} is not in the library, and ${attempt.secret} is ${attempt.state}`);
         }
         if (this.#announced.has(attempt.secret) && attempt.charge !== "certain") {
@@ -50,16 +50,22 @@ export class Pictures {
     }
   }
 
-  #shouldBeFound(task, attempt, job) {
+  #shouldBeFound(attempt, job) {
     const isAtProvider =
       !job.model.isSynchronous &&
       Math.min(job.erasedAt, job.forgottenAt) === Infinity &&
       (attempt.job || job.model.isSearchable);
     if (!isAtProvider && !this.service.bucket.originals.has(job.file.id)) return false;
-    if (this.isReconciled && attempt === task.progress.current) return true;
+    if (this.isReconciled) return true;
     if (attempt.state === "failed") return true;
     const findableAt = Math.max(this.calmSince, job.listedAt, job.reachableAt);
-    const looksAgain = ["outcome_unknown", "copy_failed"].includes(attempt.error?.code);
-    return looksAgain && findableAt < attempt.since + LOOKS_AGAIN_MS;
+    const looksAgain =
+      attempt.while.lookUntil !== undefined ||
+      ["outcome_unknown", "copy_failed"].includes(attempt.error?.code);
+    return (
+      looksAgain &&
+      findableAt <
+        attempt.timeline.findLast(({ state }) => state !== "cancelled").at + LOOKS_AGAIN_MS
+    );
   }
 }

@@ -15,7 +15,7 @@ export class Records {
   }
 
   task(batchId, taskId) {
-    return this.batch(batchId)?.tasks.find(({ spec }) => spec.id === taskId);
+    return this.batch(batchId)?.tasks?.find(({ spec }) => spec.id === taskId);
   }
 
   /** Every attempt, as `{ header, task, attempt, job }`. */
