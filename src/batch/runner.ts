@@ -44,6 +44,7 @@ export class BatchRunner {
   readonly #alarm: Alarm;
   readonly #waiters: Waiters;
   #batch: OpenBatch | undefined;
+  #lastRetry: { key: string | null; outcomes: RetryOutcome[] } | undefined;
 
   constructor(ports: BatchPorts) {
     this.#ports = ports;
@@ -89,7 +90,7 @@ export class BatchRunner {
         watch(batch, this.#ports.clock, snapshot, wait),
       );
       // It will be back with a receipt for the ending, or, after a plain answer, to follow the batch.
-      const isDueBack = wait.seen === "on_receipt" && (batch.driver.isIdle || !wait.listener);
+      const isDueBack = wait.seen === "on_receipt" && (batch.driver.isIdle || !wait.onProgress);
       if (last && isDueBack) this.#waiters.expect();
       return last;
     });
@@ -121,12 +122,15 @@ export class BatchRunner {
     await this.#finish(batch);
   }
 
-  /** One task's refusal stops no other. */
+  /** One task's refusal stops no other. A repeat with the same key is told what the first call did. */
   async retry(
     record: BatchRecord,
     role: Role,
     { tasks, ...defaults }: BatchRetryRequest,
+    idempotencyKey: string | null,
   ): Promise<RetryOutcome[]> {
+    const key = idempotencyKey && digest([idempotencyKey, role, tasks, defaults]);
+    if (key && this.#lastRetry?.key === key) return this.#lastRetry.outcomes;
     const batch = this.#open(record);
     const { journal } = batch;
     const chosen =
@@ -138,6 +142,7 @@ export class BatchRunner {
     const outcomes = await Promise.all(
       chosen.map(({ task, ...own }) => this.#retryTask(batch, task, { ...defaults, ...own }, role)),
     );
+    this.#lastRetry = { key, outcomes };
     await this.#finish(batch);
     return outcomes;
   }

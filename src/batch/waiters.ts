@@ -4,15 +4,13 @@ import type { WaitQuery } from "../contract/mod.ts";
 import { type Clock, SECOND } from "../time.ts";
 import type { Snapshot } from "./records.ts";
 
-/** Writes progress to a caller, or without it a heartbeat. It rejects once the caller has gone. */
-export type Listener = (progress?: Snapshot) => Promise<void>;
-
 export interface Wait {
   ms: number;
   /** When the ending counts as seen. `never` for anyone but the batch's own actor. */
   seen: WaitQuery["seen"];
-  /** Set if the answer is streamed. Nothing else can tell that a caller has been killed. */
-  listener?: Listener;
+  /** Each of these writes to the caller, and so rejects once it has been killed. */
+  onProgress?: (progress: Snapshot) => Promise<void>;
+  heartbeat?: () => Promise<void>;
 }
 
 /** The runtime finds a connection dead only when a write to it fails, and the first two succeed. */
@@ -25,9 +23,9 @@ const BETWEEN_CALLS_MS = 30 * SECOND;
 const SIGN_OF_LIFE_MS = 4 * SECOND;
 const CHECK_MS = 20;
 
-export async function isConnected(listener: Listener | undefined): Promise<boolean> {
+export async function isConnected(heartbeat: Wait["heartbeat"]): Promise<boolean> {
   try {
-    for (let count = 0; listener && count < HEARTBEATS_TO_BE_SURE; count++) await listener();
+    for (let count = 0; heartbeat && count < HEARTBEATS_TO_BE_SURE; count++) await heartbeat();
     return true;
   } catch {
     return false;
@@ -70,7 +68,7 @@ export class Waiters {
     const clock = this.#clock;
     const [giveUpAt, downloads] = [clock.now() + SIGN_OF_LIFE_MS, this.#downloads];
     for (;;) {
-      for (const { listener } of this.#present) if (await isConnected(listener)) return true;
+      for (const { heartbeat } of this.#present) if (await isConnected(heartbeat)) return true;
       if (clock.now() >= Math.min(giveUpAt, this.#expectedUntil)) return false;
       if (this.#downloads > downloads) return true;
       await clock.sleep(CHECK_MS);

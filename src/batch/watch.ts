@@ -31,18 +31,20 @@ export async function watch(
   wait: Wait,
 ): Promise<Snapshot | undefined> {
   const startedAt = clock.now();
+  const { onProgress, heartbeat } = wait;
+  const isInstant = driver.isIdle || wait.ms === 0;
   let copy = snapshot;
   let told = { states: "", at: startedAt };
   while (!driver.isIdle && clock.now() < startedAt + wait.ms) {
     const progress = withProgress(copy, journal);
     const isNews = statesOf(progress) !== told.states;
-    if (wait.listener && (isNews || clock.now() - told.at >= HEARTBEAT_MS)) {
+    if (onProgress && (isNews || clock.now() - told.at >= HEARTBEAT_MS)) {
       told = { states: statesOf(progress), at: clock.now() };
-      const isHeard = await wait.listener(isNews ? progress : undefined).then(
-        () => true,
-        () => false,
-      );
-      if (!isHeard) return undefined;
+      try {
+        await (isNews ? onProgress(progress) : heartbeat?.());
+      } catch {
+        return undefined;
+      }
     }
     await driver.pause(startedAt + wait.ms - clock.now());
 
@@ -52,7 +54,7 @@ export async function watch(
       copy = await driver.reportAndRead(false).catch(() => copy);
     }
   }
-  const isThere = await isConnected(wait.listener);
+  const isThere = isInstant || (await isConnected(heartbeat));
   const last = await driver.reportAndRead(isThere && wait.seen === "on_answer");
   return isThere ? last : undefined;
 }

@@ -11,7 +11,13 @@ import { applyReports } from "../library/reports.ts";
 import { insertBatch, requireRoom, restartTimeout } from "../library/starting.ts";
 import { isReserved, reserve } from "./ledger.ts";
 import { holdOutputs, requireFreeOutputs, requireUndelivered } from "./outputs.ts";
-import { confirmPlan, needsPlan, startPlan, takeFromConfirmedPlan } from "./plans.ts";
+import {
+  confirmPlan,
+  inheritDialog,
+  needsPlan,
+  startPlan,
+  takeFromConfirmedPlan,
+} from "./plans.ts";
 import {
   fieldsOf,
   findRequest,
@@ -117,7 +123,9 @@ export function createBatch(
   const mustWait = isPlan && planSeq === null;
   const batch = insertBatch(context, draft, mustWait ? "planned" : "queued", planSeq);
   const tasks = taskRows(context, batch);
-  if (!mustWait) {
+  if (mustWait) {
+    inheritDialog(context, batch, [draft]);
+  } else {
     reserve(context, batch.header, tasks, 1);
     markUnseen(context, batch.seq);
   }
@@ -150,7 +158,8 @@ export function joinBatch(
     }
   }
 
-  if (takeFromConfirmedPlan(context, caller.name, request) !== null) startPlan(context, batch);
+  const planSeq = takeFromConfirmedPlan(context, caller.name, request);
+  if (planSeq !== null) startPlan(context, batch, planSeq);
   else if (request.confirm === id) confirmPlan(context, caller, batch, false);
   const snapshot = snapshotOf(context, batchRow(context, batch.seq));
   // The confirmation that starts a plan does make something new, so it is no replay.

@@ -29,6 +29,7 @@ import { totalReservation, totalUsd } from "./cost.ts";
 import {
   confirmPlan,
   findInConfirmedPlan,
+  inheritDialog,
   isOpenPlan,
   type JointPlan,
   needsPlan,
@@ -129,8 +130,16 @@ function storePlan(
     jobs,
     digest: digest(others.map((other) => fieldsOf(other.request))),
   };
+  // An entry that was itself the first of an earlier list must not bring that list along.
+  for (const { header } of all) {
+    const seq = db.value<number>(
+      "UPDATE batches SET joint_plan = NULL WHERE id = ? RETURNING seq",
+      header.id,
+    );
+    if (seq) db.run("DELETE FROM plan_requests WHERE plan_seq = ?", seq);
+  }
   db.run("UPDATE batches SET joint_plan = ? WHERE seq = ?", JSON.stringify(joint), before.seq);
-  db.run("DELETE FROM plan_requests WHERE plan_seq = ?", before.seq);
+  inheritDialog(context, before, all);
   for (const { request } of others) {
     const id = requestKey(caller.name, request.request_id);
     db.insert("plan_requests", { plan_seq: before.seq, id, request: JSON.stringify(request) });

@@ -6,11 +6,13 @@ import type { Actor, CheckedRequest, Kind, Plan } from "../contract/mod.ts";
 import { digest } from "../ids.ts";
 import { type BatchRow, batchRow, taskRows } from "../library/batches.ts";
 import type { Context } from "../library/context.ts";
+import type { Draft } from "../library/drafting.ts";
 import { handOver, requireRoom } from "../library/starting.ts";
 import { mayConfirm } from "./actions.ts";
 import { totalUsd } from "./cost.ts";
 import { requireBudget, reserve } from "./ledger.ts";
 import { fieldsOf, requestKey } from "./request-ids.ts";
+import { fingerprintOf } from "./twins.ts";
 import { markUnseen } from "./unseen.ts";
 
 const PLAN_ABOVE_USD = 1;
@@ -42,14 +44,22 @@ export function plannedTasks(context: Context, batch: BatchRow) {
 }
 
 /** Reserves an open plan's money. Its Batch object then starts the tasks. */
-export function startPlan(context: Context, batch: BatchRow): void {
+export function startPlan(
+  context: Context,
+  batch: BatchRow,
+  jointPlanSeq: number | null = null,
+): void {
   if (!isOpenPlan(context, batch)) return;
   requireRoom(context);
   const joint: JointPlan | null = JSON.parse(batch.joint_plan ?? "null");
   if (joint) requireBudget(context, batch.header.actor, joint.reservation);
   // Guard: a confirmation reserves its money.
   reserve(context, batch.header, plannedTasks(context, batch), 1);
-  context.db.run("UPDATE batches SET confirmed = 1 WHERE seq = ?", batch.seq);
+  context.db.run(
+    "UPDATE batches SET confirmed = 1, plan_seq = ? WHERE seq = ?",
+    jointPlanSeq,
+    batch.seq,
+  );
   markUnseen(context, batch.seq);
   handOver(context, batch);
 }
@@ -70,6 +80,20 @@ export function noteDialogShown(context: Context, caller: Actor, id: string): vo
     "UPDATE batches SET dialog_shown = 1 WHERE seq = ?",
     batchRow(context, id, caller).seq,
   );
+}
+
+/** A plan for what a dialog has not agreed to is no fresh start, wherever it is asked for. */
+export function inheritDialog({ db, now }: Context, plan: BatchRow, drafts: Draft[]): void {
+  const fingerprints = drafts.flatMap(({ header, specs }) =>
+    specs.map((spec) => fingerprintOf(header, spec)),
+  );
+  const wasAsked = db.has(
+    `tasks CROSS JOIN batches ON batches.seq = batch_seq
+     WHERE fingerprint IN (SELECT value FROM json_each(?)) AND admitted_at > ? AND dialog_shown AND NOT confirmed`,
+    JSON.stringify(fingerprints),
+    now - PLAN_LIFE_MS,
+  );
+  if (wasAsked) db.run("UPDATE batches SET dialog_shown = 1 WHERE seq = ?", plan.seq);
 }
 
 /** The row of `plan_requests` by which a confirmed joint plan covers this very request. */

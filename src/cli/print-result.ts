@@ -5,6 +5,7 @@ import { unfinished, withoutNotice } from "../contract/advice.ts";
 import { fullMessage } from "./exit.ts";
 import type { GenerateToDisk } from "./orders/generate-to-disk.ts";
 import type { KeptRequest } from "./orders/kept.ts";
+import type { Sent } from "./orders/together.ts";
 import type { FileDelivery } from "./outputs/delivery.ts";
 import { note, type Printing, print, printJson } from "./print.ts";
 import { progressPrinter } from "./progress.ts";
@@ -21,13 +22,12 @@ export function splitModel(id: string | null | undefined) {
   return { provider, model: name.join("/") || null };
 }
 
-/** Sends the receipt, and throws unless all that was asked for is saved. */
-async function conclude({ batch, notes, error, sendReceipt }: FileDelivery): Promise<void> {
+/** Sends the receipt. Gives the error, unless all that was asked for is saved. */
+async function conclude({ batch, notes, error, sendReceipt }: FileDelivery): Promise<unknown> {
   for (const each of notes) note(each);
   await sendReceipt(true);
-  if (error) throw error;
   // That it is a replay was said as soon as it was known.
-  if (batch.state !== "succeeded") throw unfinished(withoutNotice(batch));
+  return error ?? (batch.state === "succeeded" ? undefined : unfinished(withoutNotice(batch)));
 }
 
 /** For a command that sends several requests, and prints their files at its end. */
@@ -35,10 +35,13 @@ export async function sendAndSave(
   generator: GenerateToDisk,
   kept: KeptRequest,
   options: { timeout?: number },
-) {
-  const delivery = await generator.send(kept, waitOptions(options));
-  await conclude(delivery);
-  return delivery;
+): Promise<Sent> {
+  try {
+    const delivery = await generator.send(kept, waitOptions(options));
+    return { delivery, error: await conclude(delivery) };
+  } catch (error) {
+    return { error };
+  }
 }
 
 /** An error that several requests share, such as their plan, is said once. */
@@ -71,5 +74,6 @@ export async function printResult(delivery: FileDelivery, { json }: Printing): P
   }
   // If our reader has gone, this write ends the process, and the result does not count as seen.
   await new Promise((resolve) => process.stdout.write("", resolve));
-  await conclude(delivery);
+  const failure = await conclude(delivery);
+  if (failure) throw failure;
 }

@@ -17,7 +17,13 @@ import type {
   WaitQuery,
 } from "../contract/mod.ts";
 import { SECOND, systemClock } from "../time.ts";
-import { type AbortOption, path, type RequestOptions, type Transport } from "./transport.ts";
+import {
+  type AbortOption,
+  idempotencyKey,
+  path,
+  type RequestOptions,
+  type Transport,
+} from "./transport.ts";
 
 export interface WaitOption extends AbortOption {
   /** Seconds for which the service holds its answer while anything is in progress. At most 45. */
@@ -130,7 +136,11 @@ export class Batches {
     json: BatchRetryRequest = {},
     options?: BatchOptions,
   ): Promise<BatchRetried> {
-    return this.#call("POST", `${batchPath(id)}/retry`, { ...options, json });
+    return this.#call("POST", `${batchPath(id)}/retry`, {
+      ...options,
+      json,
+      headers: idempotencyKey(),
+    });
   }
 
   /** Ends a wait with `seen: "on_receipt"`, and frees the output keys of what was saved. */

@@ -80,6 +80,8 @@ export function path(fixed: TemplateStringsArray, ...values: string[]): string {
   return String.raw({ raw: fixed }, ...values.map(encodeURIComponent));
 }
 
+export const idempotencyKey = () => ({ "Idempotency-Key": crypto.randomUUID() });
+
 function jsonIn<Value>(body: Bytes): Value {
   try {
     return JSON.parse(new TextDecoder().decode(body));
@@ -170,7 +172,7 @@ export class Transport {
   once<Value>(method: string, route: string, options: RequestOptions = {}): Promise<Value> {
     return this.json(method, route, {
       ...options,
-      headers: { "Idempotency-Key": crypto.randomUUID() },
+      headers: idempotencyKey(),
     });
   }
 

@@ -31,8 +31,9 @@ export interface BatchServicePorts {
 }
 
 export interface Waiting extends WaitQuery {
-  /** Is given each change, and nothing as a heartbeat. It rejects once the caller has gone. */
-  onProgress?: (batch?: Batch) => Promise<void>;
+  /** Each of these rejects once the caller has gone. */
+  onProgress?: (batch: Batch) => Promise<void>;
+  heartbeat?: () => Promise<void>;
 }
 
 /** A batch that its caller may see, and the wait for it that has yet to begin. */
@@ -106,9 +107,14 @@ export class BatchService {
     return this.read(id, waiting);
   }
 
-  async retry(id: string, request: BatchRetryRequest, waiting: Waiting): Promise<BatchRetried> {
+  async retry(
+    id: string,
+    request: BatchRetryRequest,
+    waiting: Waiting,
+    idempotencyKey: string | null = null,
+  ): Promise<BatchRetried> {
     const items = await this.#change(id, (batch, snapshot) =>
-      batch.retry(snapshot, this.#caller.role, request),
+      batch.retry(snapshot, this.#caller.role, request, idempotencyKey),
     );
     return { items, batch: await this.read(id, waiting) };
   }
@@ -132,13 +138,18 @@ export class BatchService {
     });
   }
 
-  async #wait(snapshot: Snapshot, { wait, seen, onProgress }: Waiting, view: View): Promise<Batch> {
+  async #wait(
+    snapshot: Snapshot,
+    { wait, seen, onProgress, heartbeat }: Waiting,
+    view: View,
+  ): Promise<Batch> {
     const { id, actor } = snapshot.header;
     try {
       const last = await this.#ports.batch(id).wait(snapshot, {
         ms: wait * SECOND,
         seen: actor === this.#caller.name ? seen : "never",
-        listener: onProgress && ((progress) => onProgress(progress && view(progress))),
+        onProgress: onProgress && ((progress) => onProgress(view(progress))),
+        heartbeat,
       });
       if (last) return view(last);
       throw new AvatarsError("unavailable", "The connection was lost during the wait.");

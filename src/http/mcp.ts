@@ -5,7 +5,7 @@ import type { Actor } from "../contract/mod.ts";
 import type { Env } from "../env.ts";
 import { createToolServer, remoteEnvironment } from "../tools/mod.ts";
 import { authenticate, bearerToken } from "./auth.ts";
-import { HEARTBEAT, isEventStream } from "./event-stream.ts";
+import { HEARTBEAT, isEventStream } from "./streamed-wait.ts";
 
 /** The connection to the MCP host. A heartbeat on it fails once the host has gone. */
 function hostConnection() {
@@ -13,7 +13,7 @@ function hostConnection() {
   const writer = writable.getWriter();
   let isOpen = false;
   return {
-    heartbeat: async () => (isOpen ? writer.write(HEARTBEAT) : undefined),
+    heartbeat: async () => (isOpen ? writer.write(new TextEncoder().encode(HEARTBEAT)) : undefined),
     carry(response: Response): Response {
       if (!isEventStream(response)) return response;
       isOpen = true;

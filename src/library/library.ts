@@ -13,7 +13,7 @@ import { type Actor, AvatarsError, type CheckedRequest } from "../contract/mod.t
 import type { InputComparer, Quoter } from "../ember/port.ts";
 import { digest } from "../ids.ts";
 import { causeOf, type Log } from "../log.ts";
-import { type Clock, SECOND } from "../time.ts";
+import { type Clock, MINUTE, SECOND } from "../time.ts";
 import { seedLocalAgent } from "./actors.ts";
 import { isImporting } from "./backup-import.ts";
 import { batchRecord } from "./batches.ts";
@@ -66,7 +66,10 @@ export class Library {
   readonly #alarm: Alarm;
   readonly #outbox: R2Outbox;
   /** Only in memory, since an answer may hold a token. */
-  readonly #answers = new LRUCache<string, { result: unknown }>({ max: ANSWERS_REMEMBERED });
+  readonly #answers = new LRUCache<string, { result: unknown }>({
+    max: ANSWERS_REMEMBERED,
+    ttl: 10 * MINUTE,
+  });
 
   constructor(ports: LibraryPorts) {
     this.#ports = ports;

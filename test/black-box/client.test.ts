@@ -56,6 +56,17 @@ describe.concurrent("the client", () => {
     expect(await client.publications.delete(name, "face")).toMatchObject({ version: 1 });
   });
 
+  test("is told of the paid attempt that a retry with a lost answer started", async () => {
+    const prompt = unique();
+    world.openai.script(prompt, { submit: ["400"] });
+    const { client } = through((url, nth) =>
+      url.endsWith("/retry") && nth === 1 ? drop() : undefined,
+    );
+    const { id } = await client.batches.run(ask(prompt));
+
+    expect((await client.batches.retryAll(id)).items).toMatchObject([{ outcome: "started" }]);
+  });
+
   test("says so if a restart has made that first answer unknown", async ({ onTestFinished }) => {
     const service = await startService();
     onTestFinished(service.stop);

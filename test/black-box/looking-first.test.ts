@@ -151,6 +151,27 @@ describe.concurrent("the CLI with --as", () => {
   });
 });
 
+test.concurrent.for([
+  ["is not seen by a caller who has left", true, 409],
+  ["is seen by one who stays", false, 201],
+])("a plain HTTP answer %s", async ([, leaves, status]) => {
+  const agent = await world.service.agent();
+  const prompt = unique();
+  const hold = world.openai.hold(prompt, "submit");
+  const leaving = new AbortController();
+  const waiting = agent.batches
+    .submit(ask(prompt), { wait: 45, signal: leaving.signal })
+    .catch(() => {});
+  await hold.reached;
+  if (leaves) leaving.abort();
+  hold.release();
+  await Promise.all([waiting, ended(await newestOf(agent))]);
+
+  expect(
+    (await agent.http("POST", "/internal/batches", ask(unique(), { look_first: true }))).status,
+  ).toBe(status);
+});
+
 test.concurrent("a ticket is good only with its token, and only for its batch's pictures", async () => {
   const { service } = world;
   const [agent, other] = [await service.agent(), await service.agent()];

@@ -49,6 +49,19 @@ describe.concurrent.for([
     expect([(await video({ confirm })).state, charges()]).toEqual(["succeeded", 1]);
   });
 
+  test("cancelling the plan and asking for another, where there is no dialog, gains nothing", async () => {
+    const { agent, input, video, charges } = await host(["cancel"]);
+    await agent.batches.cancel((await video()).batch_id);
+    const { details } = await refusal(
+      agent.generate(ask(input.prompt, { kind: "video", model: VIDEO })),
+    );
+
+    expect((await refusal(agent.batches.confirm(details.batch_id))).code).toBe(
+      "confirmation_required",
+    );
+    expect(charges()).toBe(0);
+  });
+
   test("a decline leaves the plan for the owner", async () => {
     const { video, charges } = await host(["decline"]);
     const { batch_id } = await video();
@@ -181,6 +194,38 @@ describe.concurrent("a batch file", () => {
     await save(6);
     await run();
     expect([(await run("--confirm", id)).status, charges()]).toEqual([0, 6]);
+  });
+
+  test("that has a new first entry buys nothing that was dropped from it", async () => {
+    const { run, write, prompts, charges } = await comic(8);
+    await run();
+    const tasks = prompts
+      .slice(0, 5)
+      .map((prompt, index) => ({ prompt, image: `pages/${index}.png` }));
+    await write(
+      "comic.json",
+      JSON.stringify({
+        model: PRICED,
+        tasks: [{ prompt: unique(), image: "cover.png" }, ...tasks],
+      }),
+    );
+    const id = batchIdIn((await run()).stderr);
+
+    expect([(await run("--confirm", id)).status, charges()]).toEqual([0, 5]);
+    await write(
+      "comic.json",
+      JSON.stringify({ model: PRICED, tasks: [{ prompt: prompts[7], image: "pages/7.png" }] }),
+    );
+    expect((await run("--dry-run", "--json")).json().tasks).toBe(1);
+  });
+
+  test("whose plan was declined gets a new plan for all of it", async () => {
+    const { run, charges } = await comic(6);
+    await world.service.owner.batches.cancel(batchIdIn((await run()).stderr));
+    const { stderr } = await run();
+
+    expect(stderr).toContain("6 tasks");
+    expect([(await run("--confirm", batchIdIn(stderr))).status, charges()]).toEqual([0, 6]);
   });
 
   test("is held against the budget as a whole", async () => {

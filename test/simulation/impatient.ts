@@ -119,7 +119,12 @@ export class ImpatientModel {
         if (isOver || (world.now >= killedAt && writesLeft-- <= 0))
           throw new Error("The caller has gone.");
       };
-      const waiting = { wait: random.pick([0, 1, 4, 30]), seen: "on_receipt", onProgress };
+      const waiting = {
+        wait: random.pick([0, 1, 4, 30]),
+        seen: "on_receipt",
+        onProgress,
+        heartbeat: onProgress,
+      };
       this.#sending = request_id;
       const { value, error } = await service.attempt(() =>
         service.as(agent).submit(request, waiting),

@@ -132,7 +132,7 @@ test.each([
   "$batches batches keep close to an unstated limit of $allowed in $windowMs ms, and none fails",
   ({ batches, allowed, windowMs }) =>
     play(
-      async ({ world, service: { provider }, batches }) => {
+      async ({ world, service: { provider }, batches: caller }) => {
         const submit = provider.submit.bind(provider);
         const acceptedAt = [];
         let throttled = 0;
@@ -146,7 +146,7 @@ test.each([
         };
         for (let index = 0; index < batches; index++) {
           const tasks = [{ prompt: `fox ${index}` }];
-          await batches.submit(
+          await caller.submit(
             { request_id: `${index}`, kind: "image", model: "inline/cheap", tasks },
             0,
           );

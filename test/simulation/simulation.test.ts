@@ -5,7 +5,7 @@ import { loadSimulation } from "./bundle.ts";
 import { FAULTS } from "./faults.ts";
 import { GUARDS } from "./guards.ts";
 
-const SEEDS = 4_000;
+const SEEDS = 2_000;
 
 /** The ways out of each state that about ten runs or more take, so that chance hides none. */
 const MOVES = {

@@ -124,14 +124,14 @@ export async function runBatchFile(
   );
   const sent = await sendTogether(generator, kept, (each) => sendAndSave(generator, each, options));
   for (const [index, group] of left.entries()) {
-    const result = sent[index];
-    if (result?.status !== "fulfilled")
-      outcomes.set(group, await outcomeOfError(group.local, result?.reason));
-    else
-      outcomes.set(group, {
-        receipt: result.value.receipts[0],
-        attempts: result.value.batch.tasks[0]?.attempt ?? 1,
-      });
+    const { delivery, error } = sent[index] ?? {};
+    const attempts = delivery?.batch.tasks[0]?.attempt ?? 1;
+    outcomes.set(
+      group,
+      error
+        ? await outcomeOfError(group.local, error)
+        : { receipt: delivery?.receipts[0], attempts },
+    );
   }
   report(groups, outcomes, options);
 }

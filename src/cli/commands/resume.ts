@@ -1,13 +1,13 @@
 // `avatars resume`: sends every kept request again, each as the actor that kept it.
 
+import { AvatarsError } from "../../contract/errors.ts";
 import { excerpt } from "../../text.ts";
 import { type Connected, connectAs, type Identity, identify } from "../connection.ts";
 import { fullMessage, statusOfAll } from "../exit.ts";
 import { GenerateToDisk } from "../orders/generate-to-disk.ts";
 import { allKept, forget, type KeptRequest } from "../orders/kept.ts";
-import { sendTogether } from "../orders/together.ts";
+import { type Sent, sendTogether } from "../orders/together.ts";
 import { upgraded } from "../orders/upgrade.ts";
-import type { FileDelivery } from "../outputs/delivery.ts";
 import { note, type Printing, show, table } from "../print.ts";
 import { noteErrors, sendAndSave } from "../print-result.ts";
 
@@ -23,9 +23,7 @@ async function sendGroup(
   const sender = first.sender ?? current.sender;
   const generator = new GenerateToDisk(await connectAs(first.service, sender, options.timeout));
   const send = (kept: KeptRequest) => sendAndSave(generator, kept, options);
-  return first.entry
-    ? sendTogether(generator, group, send)
-    : Promise.allSettled([send({ ...first, sender })]);
+  return first.entry ? sendTogether(generator, group, send) : [await send({ ...first, sender })];
 }
 
 const groupKey = ({ entry, sender, requestId }: KeptRequest) =>
@@ -42,26 +40,26 @@ export async function sendKept(
   }
   const sent = await Promise.all(
     [...groups.values()].map(async (group) => {
-      const results = await sendGroup(group, current, options).catch((reason) =>
-        group.map((): PromiseSettledResult<FileDelivery> => ({ status: "rejected", reason })),
+      const results = await sendGroup(group, current, options).catch((error) =>
+        group.map((): Sent => ({ error })),
       );
-      return group.map((kept, index) => {
-        const result = results[index];
-        return result?.status === "fulfilled"
-          ? { kept, delivery: result.value }
-          : { kept, error: result?.reason };
-      });
+      return group.map((kept, index) => ({ kept, ...results[index] }));
     }),
   );
-  const failures = sent.flat().filter(({ delivery }) => !delivery);
-  noteErrors(
-    failures.map(({ kept, error }) => ({ name: kept.outputs[0] ?? kept.requestId, error })),
-  );
+  const failures = sent
+    .flat()
+    .flatMap(({ kept, error }) =>
+      error ? { name: kept.outputs[0] ?? kept.requestId, error } : [],
+    );
+  noteErrors(failures);
   const items = sent.flat().map(({ kept, delivery, error }) => ({
     request_id: kept.requestId,
-    batch_id: delivery?.batch.id ?? error?.details?.batch_id ?? kept.batch?.id,
+    batch_id:
+      delivery?.batch.id ??
+      (error instanceof AvatarsError ? error.details.batch_id : undefined) ??
+      kept.batch?.id,
     files: delivery?.files ?? [],
-    error: delivery ? null : fullMessage(error),
+    error: error ? fullMessage(error) : null,
   }));
   show(options, { items }, () => items.flatMap(({ files }) => files).join("\n"));
   process.exitCode = statusOfAll(failures.map(({ error }) => error));

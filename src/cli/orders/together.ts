@@ -2,15 +2,32 @@
 
 import pLimit from "p-limit";
 import { AvatarsError, type BatchRequest, DEFAULTS } from "../../contract/mod.ts";
+import type { FileDelivery } from "../outputs/delivery.ts";
 import type { GenerateToDisk } from "./generate-to-disk.ts";
-import type { KeptRequest } from "./kept.ts";
+import { forget, type KeptRequest, keep } from "./kept.ts";
 
-/** Gives what `send` gave for each request, or else the error that stopped it. */
-export async function sendTogether<Sent>(
+/** A request can have both: some files saved, and an error about the rest. */
+export interface Sent {
+  delivery?: FileDelivery;
+  error?: unknown;
+}
+
+/** A plan that was declined, or has expired, can never start. Its request needs a new id. */
+async function renewIfDeclined({ avatars }: GenerateToDisk, kept: KeptRequest): Promise<void> {
+  if (!kept.batch || !kept.request) return;
+  const { tasks } = await avatars.batches.get(kept.batch.id, { seen: "never" });
+  if (tasks.some(({ state, actions }) => state !== "cancelled" || actions.length > 0)) return;
+  await forget(kept);
+  kept.requestId = kept.request.request_id = crypto.randomUUID();
+  kept.batch = undefined;
+  await keep(kept);
+}
+
+export async function sendTogether(
   generator: GenerateToDisk,
   all: KeptRequest[],
   send: (kept: KeptRequest) => Promise<Sent>,
-): Promise<PromiseSettledResult<Sent>[]> {
+): Promise<Sent[]> {
   const jobs = all[0]?.entry?.jobs ?? DEFAULTS.jobs;
   const limit = pLimit(jobs);
   const failures = new Map<KeptRequest, unknown>();
@@ -18,7 +35,9 @@ export async function sendTogether<Sent>(
     void failures.set(kept, await generator.afterFailure(kept, error));
 
   const bodies = await limit.map(all, (kept) =>
-    generator.prepare(kept).catch((error) => fail(kept, error)),
+    renewIfDeclined(generator, kept)
+      .then(() => generator.prepare(kept))
+      .catch((error) => fail(kept, error)),
   );
   const ready = all.filter((kept) => !failures.has(kept));
   const requests = bodies.flatMap((body) => body ?? []) as (BatchRequest & {
@@ -39,14 +58,9 @@ export async function sendTogether<Sent>(
       else await fail(kept, error);
     }
   }
-  return Promise.allSettled(
-    all.map((kept) =>
-      failures.has(kept)
-        ? Promise.reject(failures.get(kept))
-        : // The file as a whole has looked first, and one entry's trouble must stop no other.
-          limit(() =>
-            send({ ...kept, order: { ...kept.order, look_first: undefined, confirm: undefined } }),
-          ),
-    ),
-  );
+  return limit.map(all, (kept) => {
+    if (failures.has(kept)) return { error: failures.get(kept) };
+    // The file as a whole has looked first, and one entry's trouble must stop no other.
+    return send({ ...kept, order: { ...kept.order, look_first: undefined, confirm: undefined } });
+  });
 }

@@ -25,9 +25,9 @@ import {
 import { batchOf } from "../../env.ts";
 import { randomId } from "../../ids.ts";
 import type { Follow } from "../batch-service.ts";
-import { acceptsEvents, streamWait } from "../event-stream.ts";
 import { explain } from "../failures.ts";
-import { created, type RouteContext, route, ticketRoute } from "../route.ts";
+import { type RouteContext, route, ticketRoute } from "../route.ts";
+import { acceptsEvents, answerInEvents, answerInJson } from "../streamed-wait.ts";
 import { issueTicket } from "../tickets.ts";
 
 const Done = z.object({});
@@ -60,9 +60,11 @@ async function answerWait(
   follow: Follow,
   isNew = false,
 ): Promise<Response> {
-  if (!acceptsEvents(request)) return created(await follow(silent(query)), isNew);
-  return streamWait(isNew ? 201 : 200, async (onProgress) => {
-    const batch = await follow({ ...cutTo(LIMITS.timeoutSeconds, query), onProgress });
+  const status = isNew ? 201 : 200;
+  if (!acceptsEvents(request))
+    return answerInJson(status, (connection) => follow({ ...silent(query), ...connection }));
+  return answerInEvents(status, async (connection) => {
+    const batch = await follow({ ...cutTo(LIMITS.timeoutSeconds, query), ...connection });
     const sendsReceipt = query.seen !== "on_answer" && batch.actor === caller.name;
     return { batch, ticket: sendsReceipt ? issueTicket(request, env, batch.id) : undefined };
   });
@@ -181,7 +183,8 @@ export const batchRoutes = [
       body: BatchRetryRequest,
       answer: BatchRetried,
     },
-    ({ batches, params, body, query }) => batches.retry(params.id, body, silent(query)),
+    ({ batches, request, params, body, query }) =>
+      batches.retry(params.id, body, silent(query), request.headers.get("Idempotency-Key")),
   ),
   route(
     "POST",
