@@ -21,10 +21,12 @@ import {
 import type { BatchCalls } from "../env.ts";
 import type { LibraryOperations } from "../library/mod.ts";
 import { SECOND } from "../time.ts";
+import type { FloodGauge } from "./flood.ts";
 
 export interface BatchServicePorts {
   library: LibraryOperations;
   batch(id: string): BatchCalls;
+  flood: Pick<FloodGauge, "count" | "isFlooded">;
   origin: string;
   /** Turns whatever was thrown into an error for the caller. */
   explain(error: unknown): AvatarsError;
@@ -58,10 +60,15 @@ export class BatchService {
 
   /** Throws a refusal or a plan. */
   async submit(request: CheckedRequest): Promise<{ follow: Follow; isNew: boolean }> {
-    const { snapshot, record, isNew, replayed } = await this.#ports
-      .batch(requestKey(this.#caller.name, request.request_id))
-      .submit(this.#caller, request)
-      .catch((error) => this.#showEarlierBatch(error));
+    const { library, batch, flood } = this.#ports;
+    const admission = flood.isFlooded
+      ? library.admit(this.#caller, request)
+      : batch(requestKey(this.#caller.name, request.request_id)).submit(this.#caller, request);
+    const { snapshot, record, isNew, replayed } = await admission.catch((error) => {
+      flood.count();
+      return this.#showEarlierBatch(error);
+    });
+    if (replayed === "twin") flood.count();
     const view: View = (each) =>
       this.#view({ ...each, tasks: inRequestOrder(each.tasks, record.taskOrder) }, replayed);
     await this.#refuseIfPlan(snapshot, view);

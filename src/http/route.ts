@@ -7,6 +7,7 @@ import { type LibraryOperations, requireOwner } from "../library/mod.ts";
 import { authenticate } from "./auth.ts";
 import { BatchService } from "./batch-service.ts";
 import { explain } from "./failures.ts";
+import { FloodGauge } from "./flood.ts";
 import { readJson, readParams } from "./input.ts";
 import { ticketedBatch } from "./tickets.ts";
 
@@ -63,6 +64,8 @@ export interface Route extends Description {
   ): Promise<Response>;
 }
 
+const flood = new FloodGauge();
+
 const NO_QUERY = z.strictObject({});
 
 async function readInput(
@@ -104,7 +107,10 @@ export function route<
     const input = await readInput(description, request, params, env);
     const { origin } = new URL(request.url);
     const batch = (id: string) => batchOf(env, id);
-    const batches = new BatchService({ library: input.library, batch, origin, explain }, caller);
+    const batches = new BatchService(
+      { library: input.library, batch, flood, origin, explain },
+      caller,
+    );
     return asResponse(await handle({ ...input, caller, batches } as Parameters<typeof handle>[0]));
   };
   return { method, path, ...description, serve };

@@ -11,6 +11,8 @@ export const FAULTS = {
   callSlow: 0.04,
   callLandsAfterTimeout: 0.03,
   callRepeated: 0.04,
+  // At each caller's act: the Library's index answers before the request's own object.
+  flood: 0.05,
   // Between callers' acts.
   libraryOutage: 0.04,
   bucketOutage: 0.06,

@@ -51,7 +51,11 @@ export class Service {
     const explain = (error) =>
       error instanceof Outage ? new AvatarsError("unavailable", "No answer.") : error;
     const batch = (id) => this.#batchFor(OUTSIDE, id);
-    const batches = new BatchService({ library: this.library, batch, origin: "", explain }, actor);
+    const flood = { count() {}, isFlooded: this.world.happens("flood") };
+    const batches = new BatchService(
+      { library: this.library, batch, flood, origin: "", explain },
+      actor,
+    );
     const waiting = (wait = 0) => (typeof wait === "number" ? { wait, seen: "on_answer" } : wait);
     return {
       async submit(request, wait) {

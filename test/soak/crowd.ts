@@ -12,7 +12,7 @@ import { startService } from "../support/service.ts";
 
 const CROWD = 2_000;
 /** More than the service's own default limit. */
-const MOST = 3_000;
+const MOST = 6_000;
 const CALLERS = 16;
 const READS = 100;
 const SETTLING_TRIES = 600;
@@ -64,6 +64,7 @@ export async function crowd() {
   for (let tries = 0; tries < SETTLING_TRIES && (await isBusy()); tries++) await sleep(1_000);
   const succeeded = await everyItem((page) => owner.batches.list({ ...page, state: "succeeded" }));
   assert.deepEqual([succeeded.length, fal.charges()], [accepted.length, accepted.length]);
+  assert.doesNotMatch(service.output(), /SQLITE_NOMEM/);
   await Promise.all([service.stop(), fal.close()]);
   return {
     polling: CROWD,

@@ -120,6 +120,21 @@ describe("the request-id record", () => {
   });
 });
 
+test("a flood of refusals stops opening objects, and real requests still get their one batch", async () => {
+  const before = (await listDurableObjectIds(env.BATCHES)).length;
+  // The gauge counts within ten seconds, which a slow machine must not stretch.
+  const clock = vi.spyOn(Date, "now").mockReturnValue(Date.now());
+  for (let count = 0; count < 150; count++) {
+    await expect(owner.batches.submit({ ...sketch(), soul: "nobody" })).rejects.toThrow("nobody");
+  }
+  expect((await listDurableObjectIds(env.BATCHES)).length - before).toBeLessThanOrEqual(100);
+  const request = { ...sketch(), request_id: crypto.randomUUID() };
+  const { id } = await owner.batches.submit(request);
+  clock.mockRestore();
+
+  expect(await owner.generate(request)).toMatchObject({ id, replayed: "request_id" });
+});
+
 describe("the public route", () => {
   test("keeps serving, new variants too, while both Durable Objects fail", async () => {
     const { url } = await published();
