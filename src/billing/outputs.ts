@@ -72,7 +72,7 @@ export function requireFreeOutputs(
 
     const spec = "draft" in asked && asked.draft.specs[index];
     const cause = hasUnsavedPicture(context, holder)
-      ? `which is ${batch.state} and has not been saved yet`
+      ? "whose result has not been saved yet"
       : spec &&
         repeatsSavedTask(context, asked.draft, spec, holder) &&
         "which has made this already";

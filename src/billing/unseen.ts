@@ -90,8 +90,11 @@ export function requireNoneUnseen(
     const hasUnknown = tasks.some(({ progress }) => isUnknown(progress.current));
     // Guard: a batch that its caller stopped waiting for is unseen.
     if (!hasUnknown && !abandoned.includes(id)) return [];
-    const state = hasUnknown ? "has an unknown outcome" : `is ${batch.state}`;
-    return { id, line: `Batch ${id} ${state}: "${excerpt(tasks[0]?.spec.prompt ?? "")}".` };
+    const state = hasUnknown ? "outcome unknown" : batch.state;
+    return {
+      id,
+      line: `Batch ${id} (${state}) asked for "${excerpt(tasks[0]?.spec.prompt ?? "")}".`,
+    };
   });
   if (!unseen[0]) return;
   throw new AvatarsError(

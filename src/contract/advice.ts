@@ -47,7 +47,8 @@ export function retryRefusal(items: RetryOutcome[], batch: Batch): AvatarsError 
   const refusals = items.flatMap(({ error }) => error ?? []);
   const isAnyGoing = items.some(({ outcome }) => outcome === "started" || outcome === "copying");
   if (!refusals[0] || isAnyGoing) return undefined;
-  const reason = firstFew(refusals.map((refusal) => refusal.reason));
+  const reasons = firstFew(refusals.map((refusal) => refusal.reason));
+  const reason = `${reasons} Batch ${batch.id} can be reviewed at ${batch.studio_url}`;
   return new AvatarsError(refusals[0].code, reason, detailsOf(batch));
 }
 

@@ -79,7 +79,8 @@ export class Library {
     migrate(this.#db);
     const { localAgentToken } = ports;
     if (localAgentToken) this.#transact((context) => seedLocalAgent(context, localAgentToken));
-    this.#setAlarm();
+    // It is never cleared here: the alarm itself may be what has woken this instance.
+    if (this.#nextWorkAt() !== null) this.#setAlarm();
   }
 
   /** With `idempotencyKey`, a repeat of a write is given the first one's answer. */
@@ -193,16 +194,17 @@ export class Library {
     );
   }
 
-  #setAlarm(): void {
+  #nextWorkAt(): number | null {
     const db = this.#db;
-    const now = this.#ports.clock.now();
-    const handedOverAt = db.value<number | null>(
-      "SELECT min(offered_at) FROM batches WHERE offered_at IS NOT NULL",
-    );
-    const hasWork = db.has("chores") || nextPlannedRequests({ db }).length > 0;
-    const dueAt = hasWork ? now : handedOverAt && handedOverAt + HAND_OVER_LOST_MS;
-    if (dueAt) this.#alarm.setNoLaterThan(Math.max(dueAt, now + FOLLOW_UP_MS), now);
-    else this.#alarm.clear();
+    if (db.has("chores") || nextPlannedRequests({ db }).length > 0) return 0;
+    const oldest = "SELECT min(offered_at) + ? FROM batches WHERE offered_at IS NOT NULL";
+    return db.value<number | null>(oldest, HAND_OVER_LOST_MS) ?? null;
+  }
+
+  #setAlarm(): void {
+    const [at, now] = [this.#nextWorkAt(), this.#ports.clock.now()];
+    if (at === null) this.#alarm.clear();
+    else this.#alarm.setNoLaterThan(Math.max(at, now + FOLLOW_UP_MS), now);
   }
 
   #log(error: unknown): void {

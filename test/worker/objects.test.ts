@@ -6,7 +6,9 @@ import { describe, expect, test, vi } from "vitest";
 import { requestKey } from "../../src/billing/mod.ts";
 import { Avatars } from "../../src/client/mod.ts";
 import { libraryOf } from "../../src/env.ts";
+import { Db } from "../../src/library/db.ts";
 import { THE_OWNER } from "../../src/library/mod.ts";
+import { upgradeFormat2Rows } from "../../src/library/upgrade.ts";
 import worker from "../../src/worker.ts";
 
 const ORIGIN = "http://avatars.test";
@@ -117,6 +119,29 @@ describe("the request-id record", () => {
     });
     expect(await owner.generate(request)).toMatchObject({ id, replayed: "request_id" });
     expect(await storedIn(request)).toMatchObject({ request: { batchId: id } });
+  });
+});
+
+test("a task that format 2 stored as dismissed, with its settings spelled out, still guards", async () => {
+  const request = sketch();
+  const { id } = await owner.generate({
+    ...request,
+    tasks: [{ ...request.tasks[0], size: "512x512" }],
+  });
+  await runInDurableObject(library(), (_, { storage }) => {
+    const dismissed = `json_set(progress, '$.current.state', 'cancelled', '$.current.error', json('{"code":"dismissed","message":""}'),
+      '$.current.timeline', json('[{"at":1,"state":"uncertain"},{"at":2,"state":"cancelled"}]'), '$.current.since', 2)`;
+    storage.sql.exec(
+      `UPDATE tasks SET fingerprint = 'of format 2', state = 'cancelled', guards_until = 3, progress = ${dismissed}
+       WHERE batch_seq = (SELECT seq FROM batches WHERE id = ?)`,
+      id,
+    );
+    upgradeFormat2Rows(new Db(storage.sql));
+  });
+
+  expect(await owner.batches.submit({ ...request, again: id })).toMatchObject({
+    id,
+    replayed: "twin",
   });
 });
 
