@@ -162,10 +162,13 @@ export function joinBatch(
   if (planSeq !== null) startPlan(context, batch, planSeq);
   else if (request.confirm === id) confirmPlan(context, caller, batch, false);
   const snapshot = snapshotOf(context, batchRow(context, batch.seq));
-  // The confirmation that starts a plan does make something new, so it is no replay.
+  const isOwn = requestId === request.request_id;
+  // These two do get something new: the confirmation that starts a plan, and a request of a joint
+  // plan that comes for the batch which the plan has started on its behalf.
   const isStarted = snapshot.confirmed && !batch.confirmed;
-  const replayed = requestId === request.request_id ? "request_id" : "twin";
-  return { record, snapshot, isNew: false, replayed: isStarted ? null : replayed };
+  const isCollected = isOwn && (batch.joint_plan ?? batch.plan_seq) !== null && !tasks[0]?.saved;
+  const replayed = isOwn ? "request_id" : "twin";
+  return { record, snapshot, isNew: false, replayed: isStarted || isCollected ? null : replayed };
 }
 
 /** The twin check and the reservation for a task's next attempt. Its Batch object then starts it. */

@@ -88,7 +88,7 @@ export function localEnvironment(connected: Connected, hostGone: AbortSignal): T
       };
       try {
         await check(generator.files, local);
-        return await generator.send(await generator.keep(local), { ...options, onProgress });
+        return await generator.send(await generator.findOrNew(local), { ...options, onProgress });
       } catch (error) {
         if (error instanceof AvatarsError && error.code === "confirmation_required")
           latest = error.details.batch;

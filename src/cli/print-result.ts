@@ -1,6 +1,6 @@
 // How the CLI waits for a batch, and what it then tells its caller.
 
-import type { FollowOptions } from "../client/mod.ts";
+import type { BatchRequest, FollowOptions } from "../client/mod.ts";
 import { unfinished, withoutNotice } from "../contract/advice.ts";
 import { fullMessage } from "./exit.ts";
 import type { GenerateToDisk } from "./orders/generate-to-disk.ts";
@@ -35,9 +35,10 @@ export async function sendAndSave(
   generator: GenerateToDisk,
   kept: KeptRequest,
   options: { timeout?: number },
+  prepared?: BatchRequest,
 ): Promise<Sent> {
   try {
-    const delivery = await generator.send(kept, waitOptions(options));
+    const delivery = await generator.send(kept, waitOptions(options), prepared);
     return { delivery, error: await conclude(delivery) };
   } catch (error) {
     return { error };

@@ -30,6 +30,8 @@ export interface BatchRow {
   dialog_shown: number;
   /** A `JointPlan`, as JSON. */
   joint_plan: string | null;
+  /** The batch of the joint plan that started it. */
+  plan_seq: number | null;
 }
 
 export interface TaskRow extends TaskRecord {

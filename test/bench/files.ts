@@ -41,6 +41,8 @@ async function measure(count, photoBytes) {
         "--image",
         "set/",
       ),
+    "`generate --batchfile --dry-run`": () =>
+      cli("generate", "-m", OPENAI, "--batchfile", "tasks.json", "--dry-run"),
     "`generate --batchfile`": () => cli("generate", "-m", OPENAI, "--batchfile", "tasks.json"),
     "The same again, all in place": () =>
       cli("generate", "-m", OPENAI, "--batchfile", "tasks.json"),

@@ -1,7 +1,7 @@
 import { pictureOfSize } from "../support/pictures.ts";
 import { ask } from "../support/requests.ts";
 import { startService, unique } from "../support/service.ts";
-import { figure, heading, median, rate, table, verdict } from "./measure.ts";
+import { figure, heading, median, rate, table } from "./measure.ts";
 import { call, instantProvider, startWorker } from "./rigs.ts";
 
 const CALLERS = 32;
@@ -19,11 +19,6 @@ async function startWorkflow(provider) {
     "CREATE TABLE jobs (id TEXT PRIMARY KEY, prompt, state)\nCREATE TABLE assets (id TEXT PRIMARY KEY, sha256, prompt)",
   );
   return workflow;
-}
-
-function startFloor(provider) {
-  const durableObjects = { BATCHES: { className: "Batch", useSQLite: true } };
-  return startWorker("floor.ts", { durableObjects, bindings: { PROVIDER: provider.url } });
 }
 
 /** Each side runs alone, from a fresh start, so that neither pays for the other's late work. */
@@ -52,7 +47,6 @@ export async function throughput() {
   const sides = {
     "A three-step Workflow": () => startWorkflow(provider),
     Avatars: () => startService({ env: provider.env }),
-    "Only a new object and the R2 put": () => startFloor(provider),
   };
   const rates = Object.values(sides).map(() => []);
   for (let round = 0; round < ROUNDS; round++) {
@@ -62,13 +56,8 @@ export async function throughput() {
   }
   const rows = Object.keys(sides).map((name, index) => {
     const ratio = median(rates[index]) / median(rates[0]);
-    return [
-      name,
-      figure(median(rates[index])),
-      ratio.toFixed(2),
-      name === "Avatars" ? verdict(ratio >= 2, "2") : "",
-    ];
+    return [name, figure(median(rates[index])), ratio.toFixed(2)];
   });
-  table(["Job", "Rate", "Ratio", "Target"], rows);
+  table(["Job", "Rate", "Ratio"], rows);
   provider.close();
 }

@@ -111,6 +111,18 @@ describe.concurrent("generate", () => {
     ]);
   });
 
+  test("sends nothing if the request cannot be kept", async () => {
+    const { cli, write, path } = await workspace(world.service);
+    const { url, token } = await world.service.agent();
+    const prompt = unique();
+    await write("home/intents", "a file");
+    const env = { AVATARS_HOME: path("home"), AVATARS_URL: url, AVATARS_TOKEN: token };
+    const run = await cli(["generate", "-m", OPENAI, "-p", prompt, "--image", "out.png"], { env });
+
+    expect([run.status, world.openai.charges(prompt)]).toEqual([2, 0]);
+    expect(run.stderr).toContain("Set AVATARS_HOME to a writable folder");
+  });
+
   test.for([
     ["an unknown flag", ["--nope"], "unknown option"],
     ["a missing reference", ["--ref", "gone.jpg"], "gone.jpg"],

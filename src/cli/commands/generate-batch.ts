@@ -120,9 +120,11 @@ export async function runBatchFile(
 
   const file = await located(path);
   const kept: KeptRequest[] = await pLimit(jobs).map(left, ({ local }, position) =>
-    generator.keep(local, { file, position, jobs }),
+    generator.findOrNew(local, { file, position, jobs }),
   );
-  const sent = await sendTogether(generator, kept, (each) => sendAndSave(generator, each, options));
+  const sent = await sendTogether(generator, kept, (each, body) =>
+    sendAndSave(generator, each, options, body),
+  );
   for (const [index, group] of left.entries()) {
     const { delivery, error } = sent[index] ?? {};
     const attempts = delivery?.batch.tasks[0]?.attempt ?? 1;

@@ -7,7 +7,7 @@ import { check } from "../orders/local-request.ts";
 import { printResult, waitOptions } from "../print-result.ts";
 import { decodeText } from "../text-file.ts";
 import { dryRun } from "./dry-run.ts";
-import { type BatchFileOptions, runBatchFile } from "./generate-batch.ts";
+import type { BatchFileOptions } from "./generate-batch.ts";
 
 export interface GenerateOptions extends BatchFileOptions, Identity {
   reference?: string[];
@@ -32,7 +32,10 @@ export async function generate(words: string[], options: GenerateOptions): Promi
   const connected = await identify(options);
   if (options.acknowledge) requireTerminalForSavedOwner(connected, options.again);
   const generator = new GenerateToDisk(connected);
-  if (options.batchfile) return runBatchFile(generator, options.batchfile, flags);
+  if (options.batchfile) {
+    const { runBatchFile } = await import("./generate-batch.ts");
+    return runBatchFile(generator, options.batchfile, flags);
+  }
   if (!options.dryRun && !flags.image && !flags.package && !flags.labels) {
     throw new AvatarsError(
       "invalid_request",
@@ -43,7 +46,7 @@ export async function generate(words: string[], options: GenerateOptions): Promi
   await check(generator.files, local);
   if (options.dryRun) return dryRun(generator, [local], options);
   await printResult(
-    await generator.send(await generator.keep(local), waitOptions(options)),
+    await generator.send(await generator.findOrNew(local), waitOptions(options)),
     options,
   );
 }

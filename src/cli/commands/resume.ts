@@ -1,5 +1,6 @@
 // `avatars resume`: sends every kept request again, each as the actor that kept it.
 
+import type { BatchRequest } from "../../client/mod.ts";
 import { AvatarsError } from "../../contract/errors.ts";
 import { excerpt } from "../../text.ts";
 import { type Connected, connectAs, type Identity, identify } from "../connection.ts";
@@ -22,7 +23,8 @@ async function sendGroup(
   const first = await upgraded(group[0], current);
   const sender = first.sender ?? current.sender;
   const generator = new GenerateToDisk(await connectAs(first.service, sender, options.timeout));
-  const send = (kept: KeptRequest) => sendAndSave(generator, kept, options);
+  const send = (kept: KeptRequest, body?: BatchRequest) =>
+    sendAndSave(generator, kept, options, body);
   return first.entry ? sendTogether(generator, group, send) : [await send({ ...first, sender })];
 }
 

@@ -33,7 +33,7 @@ export class GenerateToDisk {
   }
 
   /** The request that an earlier run of the same command kept, or else a new one. */
-  async keep(local: LocalRequest, entry?: KeptRequest["entry"]): Promise<KeptRequest> {
+  async findOrNew(local: LocalRequest, entry?: KeptRequest["entry"]): Promise<KeptRequest> {
     const { order } = local;
     const { sender } = this.#connected;
     const fingerprint = await fingerprintOf(local);
@@ -55,11 +55,10 @@ export class GenerateToDisk {
         JSON.stringify(other.sender ?? sender) === JSON.stringify(sender);
       if (isSame && !other.hasFailed) kept = { ...other, order, sender, entry };
     }
-    await keep(kept);
     return kept;
   }
 
-  /** Writes the prompt files, and only then uploads the references. */
+  /** Writes the prompt files, uploads the references, and keeps the request. Gives what to send. */
   async prepare(kept: KeptRequest): Promise<BatchRequest> {
     if (!kept.request) {
       await this.#writePromptFiles(kept);
@@ -68,18 +67,22 @@ export class GenerateToDisk {
       for (const each of kept.order.references ?? [])
         references.push(await this.files.reference(each));
       kept.request = requestFor({ ...kept.order, model, references, request_id: kept.requestId });
-      await keep(kept);
     }
+    await keep(kept);
     return bodyToSend(kept, kept.request);
   }
 
   /** Gives the batch in whatever state the wait left it, with all that has succeeded written. */
-  async send(kept: KeptRequest, options: FollowOptions): Promise<FileDelivery> {
+  async send(
+    kept: KeptRequest,
+    options: FollowOptions,
+    prepared?: BatchRequest,
+  ): Promise<FileDelivery> {
     const onProgress = async (batch: Batch) => {
       await this.noteBatch(kept, batch);
       await options.onProgress?.(batch);
     };
-    const batch = await this.prepare(kept)
+    const batch = await Promise.resolve(prepared ?? this.prepare(kept))
       .then((body) =>
         this.avatars.batches.run(body, { ...options, seen: "on_receipt", onProgress }),
       )
@@ -113,10 +116,7 @@ export class GenerateToDisk {
     if (!(error instanceof AvatarsError)) return error;
     const { code, reason, details } = error;
     if (error.retryable) {
-      const isKept = (await keptAtOutputsOf(kept)).some(
-        ({ requestId }) => requestId === kept.requestId,
-      );
-      const step = isKept
+      const step = (await keep(kept))
         ? `The request is kept (id ${kept.requestId}): run the same command again, or \`avatars resume\`.`
         : `A different request for ${kept.outputs[0]} may be under way, so this one was not kept.`;
       return new AvatarsError(code, `${reason} ${step}`, {
@@ -127,7 +127,8 @@ export class GenerateToDisk {
     if (code === "confirmation_required") {
       if (details.batch) await this.noteBatch(kept, details.batch);
     } else if (code === "already_requested" || (!kept.batch && code !== "unauthorized")) {
-      await forget(kept);
+      // If the home cannot be written, nothing was kept, and `error` says so.
+      await forget(kept).catch(() => {});
       for (const path of this.#newPromptFiles.get(kept.requestId) ?? [])
         await rm(path, { force: true });
     }

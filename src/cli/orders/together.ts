@@ -4,7 +4,7 @@ import pLimit from "p-limit";
 import { AvatarsError, type BatchRequest, DEFAULTS } from "../../contract/mod.ts";
 import type { FileDelivery } from "../outputs/delivery.ts";
 import type { GenerateToDisk } from "./generate-to-disk.ts";
-import { forget, type KeptRequest, keep } from "./kept.ts";
+import { forget, type KeptRequest } from "./kept.ts";
 
 /** A request can have both: some files saved, and an error about the rest. */
 export interface Sent {
@@ -20,13 +20,12 @@ async function renewIfDeclined({ avatars }: GenerateToDisk, kept: KeptRequest): 
   await forget(kept);
   kept.requestId = kept.request.request_id = crypto.randomUUID();
   kept.batch = undefined;
-  await keep(kept);
 }
 
 export async function sendTogether(
   generator: GenerateToDisk,
   all: KeptRequest[],
-  send: (kept: KeptRequest) => Promise<Sent>,
+  send: (kept: KeptRequest, body: BatchRequest) => Promise<Sent>,
 ): Promise<Sent[]> {
   const jobs = all[0]?.entry?.jobs ?? DEFAULTS.jobs;
   const limit = pLimit(jobs);
@@ -58,9 +57,10 @@ export async function sendTogether(
       else await fail(kept, error);
     }
   }
-  return limit.map(all, (kept) => {
-    if (failures.has(kept)) return { error: failures.get(kept) };
+  return limit.map(all, (kept, index) => {
+    const body = bodies[index];
+    if (!body || failures.has(kept)) return { error: failures.get(kept) };
     // The file as a whole has looked first, and one entry's trouble must stop no other.
-    return send({ ...kept, order: { ...kept.order, look_first: undefined, confirm: undefined } });
+    return send(kept, { ...body, look_first: undefined, confirm: undefined });
   });
 }
