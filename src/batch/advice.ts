@@ -1,8 +1,8 @@
 // The sentences that tell a reader what to do about a batch. They only spell out its tasks' `actions`.
 
 import { firstFew, planSummary } from "../contract/advice.ts";
-import type { Action, Batch, Charge, Task } from "../contract/mod.ts";
-import { needsAttention } from "../contract/states.ts";
+import type { Batch, Charge, Task } from "../contract/mod.ts";
+import { allows, needsAttention } from "../contract/states.ts";
 
 type Described = Omit<Batch, "next" | "notice">;
 
@@ -12,12 +12,10 @@ const MONEY: Record<Charge, string> = {
   certain: "it was charged",
 };
 
-const allow = (tasks: Task[], action: Action) =>
-  tasks.some(({ actions }) => actions.includes(action));
-
 function plan({ id, plan, tasks, studio_url }: Described): string {
-  const step = allow(tasks, "confirm")
-    ? `If the user agrees, send the same request again with confirm: "${id}", or confirm it at`
+  const when = allows(tasks, "ask_user") ? "If the user agrees" : "To start it";
+  const step = allows(tasks, "confirm")
+    ? `${when}, send the same request again with confirm: "${id}", or confirm it at`
     : "You cannot start it yourself. Give the user this link, where they can confirm it:";
   return `Batch ${id} is a plan: ${planSummary(plan)}. ${step} ${studio_url}`;
 }
@@ -31,12 +29,12 @@ function remedy(tasks: Task[]): string {
   const searched = tasks.filter(
     ({ attempts }) => attempts.at(-1)?.reconciliation?.recovered === false,
   );
-  if (allow(searched, "reconcile") && !allow(searched, "retry")) {
+  if (allows(searched, "reconcile") && !allows(searched, "retry")) {
     return "Reconciling recovered nothing, and only the owner can accept a second bill: do not resubmit or retry.";
   }
-  if (allow(tasks, "reconcile")) return "Review or reconcile this batch; do not resubmit.";
+  if (allows(tasks, "reconcile")) return "Review or reconcile this batch; do not resubmit.";
   const review = "Review this batch (there is nothing to reconcile)";
-  return allow(tasks, "retry")
+  return allows(tasks, "retry")
     ? `${review}, and retry a task if its cause is gone; do not resubmit it unchanged.`
     : `${review}; do not resubmit unless the user wants a new plan, which takes a new request id.`;
 }

@@ -7,7 +7,7 @@ import type { Handle, Journal } from "./journal.ts";
 import type { BatchPorts } from "./ports.ts";
 import { providerOf, type Snapshot, type TaskRecord } from "./records.ts";
 import { nextStep, type Step, type Trigger } from "./schedule.ts";
-import { ACTIONS } from "./steps.ts";
+import { STEPS } from "./steps.ts";
 import { CALL_SLOTS, HURRIED_POLL_MS, TICK_MS } from "./timing.ts";
 
 /** Polls for waiting callers may use this much of a provider's stated rate. The rest is the alarms'. */
@@ -73,7 +73,7 @@ export class Driver {
     if (underWay) return underWay;
     const stateEntry = handle.attempt.timeline.at(-1);
     this.#tried.set(handle.key, { at: this.#ports.clock.now(), stateEntry });
-    const work = ACTIONS[step](handle, this.#ports, this.#journal)
+    const work = STEPS[step](handle, this.#ports, this.#journal)
       .finally(() => inFlight.delete(handle.key))
       .then(() => {
         this.advance("change");

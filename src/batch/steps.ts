@@ -5,12 +5,12 @@ import type { BatchPorts, Turn } from "./ports.ts";
 import { providerOf } from "./records.ts";
 import type { Step } from "./schedule.ts";
 
-type Action = (handle: Handle, ports: BatchPorts, journal: Journal) => Promise<void>;
+type TakeStep = (handle: Handle, ports: BatchPorts, journal: Journal) => Promise<void>;
 
 /** Pacing is a courtesy to the provider: work goes on without it while the Library is down. */
 const UNPACED: Turn = { contended: false, gapMs: 0, acceptedAt: 0 };
 
-const submit: Action = async (handle, { ember, pacing }, journal) => {
+const submit: TakeStep = async (handle, { ember, pacing }, journal) => {
   const { submission } = handle;
   const provider = providerOf(submission.model);
   const queuedAt = handle.attempt.since;
@@ -22,8 +22,9 @@ const submit: Action = async (handle, { ember, pacing }, journal) => {
   if (prepared.type !== "ready") return void handle.apply(prepared);
 
   // Guard: only a queued attempt is sent, and it is on disk as sent before the call leaves.
-  if (!handle.apply({ type: "sending", seed: prepared.seeded ? submission.seed : undefined }))
+  if (!handle.apply({ type: "sending", seed: prepared.seeded ? submission.seed : undefined })) {
     return;
+  }
   const outcome = await prepared.send();
 
   // Nothing is awaited until the outcome is written, or a restart would make it unknown.
@@ -36,13 +37,13 @@ const submit: Action = async (handle, { ember, pacing }, journal) => {
   if (turn.contended && outcome.type !== "unknown") pacing.noteAccepted(provider).catch(() => {});
 };
 
-const search: Action = async (handle, { ember }) => {
+const search: TakeStep = async (handle, { ember }) => {
   const { sentAt = handle.attempt.since } = handle.attempt;
   const found = await ember.search(handle.submission, sentAt);
   handle.apply(found.type === "match" ? found.status : found);
 };
 
-const poll: Action = async (handle, { ember }) => {
+const poll: TakeStep = async (handle, { ember }) => {
   const { submission, attempt } = handle;
   if (!attempt.job) return;
   if (attempt.cancel === "wanted") {
@@ -54,12 +55,12 @@ const poll: Action = async (handle, { ember }) => {
   if (status.type !== "transient_error") handle.apply(status);
 };
 
-const copy: Action = async (handle, { ember }) => {
+const copy: TakeStep = async (handle, { ember }) => {
   const { job } = handle.attempt;
   if (job) handle.apply(await ember.copy(handle.submission, job));
 };
 
-export const ACTIONS: Record<Step, Action> = {
+export const STEPS: Record<Step, TakeStep> = {
   submit,
   search,
   poll,

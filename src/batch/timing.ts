@@ -1,6 +1,6 @@
 import { DAY, HOUR, MINUTE, SECOND } from "../time.ts";
 
-/** How often the alarm fires while anything is in progress. It also keeps a slow provider call alive. */
+/** The alarm's period while anything is in progress. It also keeps a slow provider call alive. */
 export const TICK_MS = 3 * SECOND;
 
 /** How often a running job is polled, at most, while a caller waits for it. */
@@ -16,10 +16,10 @@ export const PLAN_LIFE_MS = DAY;
 /** How long a provider may be offline before a task that was never sent fails. */
 export const UNREACHABLE_MS = 30 * SECOND;
 
-/** No provider says how soon a new job shows in its history. */
+/** How long a lost submit is searched for. No provider says how soon it lists a new job. */
 export const SEARCH_MS = 15 * SECOND;
 
-/** A provider that has just accepted a job may deny it for a moment. */
+/** How long a provider may say that it has no such job. Just after accepting one, some do. */
 export const DENIAL_MS = 8 * SECOND;
 
 export const COPY_MS = 30 * SECOND;

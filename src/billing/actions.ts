@@ -5,8 +5,8 @@ import { attemptsOf, type TaskRecord } from "../batch/records.ts";
 import { firstFew } from "../contract/advice.ts";
 import { AvatarsError, type ErrorDetails } from "../contract/errors.ts";
 import { LIMITS } from "../contract/limits.ts";
-import type { Action, Actor, RetryRequest } from "../contract/mod.ts";
-import { ACTIONS, hasEnded, isUnresolved, needsAttention } from "../contract/states.ts";
+import type { Actor, RetryRequest, TaskAction } from "../contract/mod.ts";
+import { hasEnded, isUnresolved, needsAttention, TASK_ACTIONS } from "../contract/states.ts";
 import {
   effectiveState,
   emptyReconciliationId,
@@ -129,13 +129,13 @@ function retryEvent(task: TaskRecord, role: Role, acknowledge?: string) {
   }
 }
 
-export function actionsFor(task: TaskRecord, caller: Actor, dialogShown: boolean): Action[] {
+export function actionsFor(task: TaskRecord, caller: Actor, dialogShown: boolean): TaskAction[] {
   const { current } = task.progress;
   const isPlanned = current.state === "planned";
   const acknowledge = emptyReconciliationId(current);
   const plainRetry = retryEvent(task, caller.role);
   const mayAcknowledge = Boolean(acknowledge && retryEvent(task, caller.role, acknowledge));
-  const allowed: Record<Action, boolean> = {
+  const allowed: Record<TaskAction, boolean> = {
     confirm: isPlanned && mayConfirm(caller, dialogShown),
     ask_user: isPlanned && caller.confirmed_by === "user",
     reconcile: needsReconciling(task),
@@ -144,5 +144,5 @@ export function actionsFor(task: TaskRecord, caller: Actor, dialogShown: boolean
     acknowledge: mayAcknowledge,
     cancel: mayCancel(task, caller.role) && transition(current, { type: "cancel" }, 0) !== current,
   };
-  return ACTIONS.filter((action) => allowed[action]);
+  return TASK_ACTIONS.filter((action) => allowed[action]);
 }

@@ -3,7 +3,7 @@
 
 import type { Report, Snapshot } from "../batch/records.ts";
 import type { Actor, Batch, CheckedRequest } from "../contract/mod.ts";
-import { type BatchRow, batchRow, snapshotOf, taskRows } from "../library/batches.ts";
+import { type BatchRow, batchRow, snapshotOf, type TaskRow, taskRows } from "../library/batches.ts";
 import type { Context } from "../library/context.ts";
 import { type Draft, draftBatch, type FindReference } from "../library/drafting.ts";
 import { addToPackage } from "../library/packages.ts";
@@ -150,12 +150,7 @@ export function joinBatch(
   const record = { batchId: id, fields: fieldsOf(request), taskOrder };
   if (!findRequest(context, key)) {
     indexRequest(context, key, record);
-    for (const [index, { seq, spec }] of tasks.entries()) {
-      const label = request.tasks[index]?.label ?? spec.label;
-      const isFiled = request.package === batch.header.package && label === spec.label;
-      if (request.package && !isFiled)
-        addToPackage(context, request.package, label ?? spec.id, seq);
-    }
+    fileUnderPackage(context, request, batch, tasks);
   }
 
   const planSeq = takeFromConfirmedPlan(context, caller.name, request);
@@ -169,6 +164,21 @@ export function joinBatch(
   const isCollected = isOwn && (batch.joint_plan ?? batch.plan_seq) !== null && !tasks[0]?.saved;
   const replayed = isOwn ? "request_id" : "twin";
   return { record, snapshot, isNew: false, replayed: isStarted || isCollected ? null : replayed };
+}
+
+/** A twin may name another package, or other labels, than the batch that it repeats. */
+function fileUnderPackage(
+  context: Context,
+  request: CheckedRequest,
+  batch: BatchRow,
+  tasks: TaskRow[],
+): void {
+  if (!request.package) return;
+  for (const [index, task] of tasks.entries()) {
+    const label = request.tasks[index]?.label ?? task.spec.label;
+    const isFiled = request.package === batch.header.package && label === task.spec.label;
+    if (!isFiled) addToPackage(context, request.package, label ?? task.spec.id, task);
+  }
 }
 
 /** The twin check and the reservation for a task's next attempt. Its Batch object then starts it. */

@@ -73,9 +73,7 @@ export function requireFreeOutputs(
     const spec = "draft" in asked && asked.draft.specs[index];
     const cause = hasUnsavedPicture(context, holder)
       ? "whose result has not been saved yet"
-      : spec &&
-        repeatsSavedTask(context, asked.draft, spec, holder) &&
-        "which has made this already";
+      : spec && repeatsSavedTask(context, asked.draft, spec, holder) && "which asked for just this";
     if (!cause) continue;
     throw new AvatarsError(
       "already_requested",

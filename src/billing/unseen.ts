@@ -21,7 +21,7 @@ export const UNSEEN_MS = DAY;
 
 type Naming = Pick<CheckedRequest, "besides" | "again" | "look_first">;
 
-/** Which batches a caller is still waiting for, is known only to their objects. They were just asked. */
+/** Of a caller's unseen batches, those whose objects have just said that nobody waits for them. */
 export interface Waits {
   abandoned: string[];
 }

@@ -12,7 +12,7 @@ export interface Identity {
   as?: string;
 }
 
-/** Who a command acts as, in a form that a later command can act on: a saved token's name, or a token. */
+/** Who a command acts as: a saved token's name, or else the token. A kept request stores it. */
 export type Sender = { saved: string } | { token: string };
 
 export interface Connected {
@@ -67,8 +67,9 @@ export async function identify({
   if (as) return connectAs(serviceOf(as, url, settings), { saved: as }, timeout);
   const saved = settings.tokens[serviceKey(url)] ?? {};
   const token = setting("AVATARS_TOKEN");
-  if (owner && (setting("AVATARS_OWNER_TOKEN") || saved[OWNER]))
+  if (owner && (setting("AVATARS_OWNER_TOKEN") || saved[OWNER])) {
     return connectAs(url, { saved: OWNER }, timeout);
+  }
   if (!token) return connectAs(url, { saved: owner ? OWNER : LOCAL_AGENT }, timeout);
   const name = Object.keys(saved).find((each) => saved[each] === token && each !== OWNER);
   return connectAs(url, name ? { saved: name } : { token }, timeout);

@@ -1,7 +1,7 @@
 import { CommanderError } from "commander";
 import { firstFew } from "../contract/advice.ts";
 import { AvatarsError, type ErrorCode, type ErrorDetails, messageOf } from "../contract/errors.ts";
-import type { Action } from "../contract/states.ts";
+import { allows } from "../contract/states.ts";
 import { sentence } from "../text.ts";
 import { note, printJson } from "./print.ts";
 
@@ -39,15 +39,16 @@ export function statusOfAll(errors: unknown[]): number {
 function commandFor(code: ErrorCode, { batch }: ErrorDetails): string | undefined {
   if (!batch || code === "unavailable" || code === "download_failed") return undefined;
   const { id, state, tasks } = batch;
-  const allows = (action: Action) => tasks.some(({ actions }) => actions.includes(action));
-  if (state === "planned")
-    return allows("confirm") ? `\`avatars confirm ${id}\` starts it too.` : undefined;
+
+  if (state === "planned") {
+    return allows(tasks, "confirm") ? `\`avatars confirm ${id}\` starts it too.` : undefined;
+  }
   if (state === "in_progress") return `\`avatars fetch ${id}\` waits for it and saves it.`;
   if (state === "succeeded") {
     const assets = firstFew(tasks.flatMap(({ asset }) => asset?.id ?? []));
     return `\`avatars fetch ${id}\` saves it for free, to another file if you add --image. It made: ${assets}`;
   }
-  return allows("reconcile")
+  return allows(tasks, "reconcile")
     ? `\`avatars reconcile ${id}\` looks for the result, for free.`
     : `\`avatars status ${id}\` shows each task.`;
 }

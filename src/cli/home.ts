@@ -50,7 +50,7 @@ export function useService(url: string, tokens: Record<string, string>): Promise
   return save(url, tokens, { url });
 }
 
-/** Moves the agents' tokens of a local service that is back on another port. Gives its old addresses. */
+/** Moves the tokens of a local service that is back on another port. Gives its old addresses. */
 export async function moveLocalService(url: string, cliToken: string): Promise<string[]> {
   const settings = await readSettings();
   const { tokens } = settings;

@@ -20,7 +20,8 @@ export function localEnvironment(connected: Connected, hostGone: AbortSignal): T
   const { avatars } = generator;
   /** A call and the background may both come to save one batch. */
   const oneAtATime = pLimit(1);
-  const watched = new Set<string>();
+  /** By batch id: the `output` of the latest call, if it is not the kept request's. */
+  const watched = new Map<string, string | undefined>();
   /** By batch id: what the background has to say of its saves, for the next call about that batch. */
   const untold = new Map<string, string[]>();
 
@@ -37,9 +38,12 @@ export function localEnvironment(connected: Connected, hostGone: AbortSignal): T
           signal: hostGone,
         } as const;
         const batch = await avatars.batches.follow(id, options);
-        if (!(await keptFor(avatars.url, batch))) return;
+        // Without its kept request, the file has been saved, or given to another batch.
+        if (!watched.get(id) && !(await keptFor(avatars.url, batch))) return;
         if (picturesIn(batch).length > pictures) {
-          const { notes, sendReceipt } = await oneAtATime(() => generator.save(batch));
+          const { notes, sendReceipt } = await oneAtATime(() =>
+            generator.save(batch, watched.get(id)),
+          );
           untold.set(id, notes);
           await sendReceipt(false);
           pictures = picturesIn(batch).length;
@@ -52,10 +56,10 @@ export function localEnvironment(connected: Connected, hostGone: AbortSignal): T
     }
   }
 
-  function watch(batch: Batch | undefined): void {
-    if (!batch || watched.has(batch.id)) return;
-    watched.add(batch.id);
-    void saveInBackground(batch.id).finally(() => watched.delete(batch.id));
+  function watch({ id }: Batch, output?: string): void {
+    const isWatched = watched.has(id);
+    watched.set(id, output ?? watched.get(id));
+    if (!isWatched) void saveInBackground(id).finally(() => watched.delete(id));
   }
 
   /** Adds the files and notes of saves that happened between calls. */
@@ -90,11 +94,12 @@ export function localEnvironment(connected: Connected, hostGone: AbortSignal): T
         await check(generator.files, local);
         return await generator.send(await generator.findOrNew(local), { ...options, onProgress });
       } catch (error) {
-        if (error instanceof AvatarsError && error.code === "confirmation_required")
+        if (error instanceof AvatarsError && error.code === "confirmation_required") {
           latest = error.details.batch;
+        }
         throw error;
       } finally {
-        if (output && !latest?.may_take_again) watch(latest);
+        if (output && latest && !latest.may_take_again) watch(latest);
       }
     },
 
@@ -102,8 +107,8 @@ export function localEnvironment(connected: Connected, hostGone: AbortSignal): T
       const delivery = await withEarlierSaves(
         await oneAtATime(() => generator.save(batch, output)),
       );
-      if (!batch.may_take_again && (await keptFor(avatars.url, batch))?.outputs.length)
-        watch(batch);
+      const isAwaited = output || (await keptFor(avatars.url, batch))?.outputs.length;
+      if (isAwaited && !batch.may_take_again) watch(batch, output);
       return delivery;
     },
   };

@@ -2,10 +2,10 @@
 
 import type { BatchRequest, FollowOptions } from "../client/mod.ts";
 import { unfinished, withoutNotice } from "../contract/advice.ts";
+import type { Sent } from "./batch-file/send.ts";
 import { fullMessage } from "./exit.ts";
 import type { GenerateToDisk } from "./orders/generate-to-disk.ts";
 import type { KeptRequest } from "./orders/kept.ts";
-import type { Sent } from "./orders/together.ts";
 import type { FileDelivery } from "./outputs/delivery.ts";
 import { note, type Printing, print, printJson } from "./print.ts";
 import { progressPrinter } from "./progress.ts";

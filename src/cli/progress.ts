@@ -12,7 +12,7 @@ function tally({ tasks }: Batch): string {
     .join(", ");
 }
 
-/** Whoever stops a wait must not take that for a cancel, and ask again in other words. */
+/** Says that Ctrl-C did not cancel the batch, so that nobody asks for it again in other words. */
 function explainAndExit(signal: NodeJS.Signals): never {
   note(
     "Stopped waiting. What was sent carries on, and may be charged: do not resubmit. Run the same " +

@@ -1,6 +1,5 @@
 export { AvatarsError, type ErrorCode } from "../contract/errors.ts";
 export type {
-  Action,
   Actor,
   Asset,
   Attempt,
@@ -21,6 +20,7 @@ export type {
   Soul,
   Spend,
   Task,
+  TaskAction,
   TaskRequest,
   TaskState,
 } from "../contract/mod.ts";

@@ -272,7 +272,7 @@ export class Transport {
           throw new AvatarsError(error.code, `${lost} The second was told: ${error.reason}`);
         }
         giveUpAt ??= Date.now() + (options.patienceMs ?? PATIENCE_MS);
-        // A silence has already lasted far longer than our patience.
+        // A timeout is not tried again: it has already taken longer than all the retries may.
         const isSilent = silence.aborted || (thrown as Error).name === "TimeoutError";
         if (!error.retryable || isSilent || Date.now() + pauseMs > giveUpAt) throw error;
         await systemClock.sleep(pauseMs, options.signal);

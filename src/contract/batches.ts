@@ -13,7 +13,7 @@ import {
   text,
 } from "./fields.ts";
 import { DEFAULTS, LIMITS } from "./limits.ts";
-import { ACTIONS, BATCH_STATES, CHARGES, TASK_STATES } from "./states.ts";
+import { BATCH_STATES, CHARGES, TASK_ACTIONS, TASK_STATES } from "./states.ts";
 
 const QUALITIES = ["low", "normal", "medium", "high", "2k", "4k"] as const;
 
@@ -194,7 +194,7 @@ export const Task = z
     price_usd: z.number().nullable().describe("What one attempt is expected to cost."),
     cancel_requested: z.boolean(),
     dismissed: z.boolean().describe("Someone has seen its trouble and set it aside."),
-    actions: z.array(z.enum(ACTIONS)).describe("What you may do with it now."),
+    actions: z.array(z.enum(TASK_ACTIONS)).describe("What you may do with it now."),
     attempts: z.array(Attempt),
   })
   .meta({ id: "Task" });

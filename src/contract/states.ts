@@ -16,7 +16,7 @@ export const CHARGES = ["none", "possible", "certain"] as const;
 export type Charge = (typeof CHARGES)[number];
 
 /** What a caller can do with a task. docs/guarantees.md explains each. */
-export const ACTIONS = [
+export const TASK_ACTIONS = [
   "confirm",
   "ask_user",
   "reconcile",
@@ -25,7 +25,11 @@ export const ACTIONS = [
   "acknowledge",
   "cancel",
 ] as const;
-export type Action = (typeof ACTIONS)[number];
+export type TaskAction = (typeof TASK_ACTIONS)[number];
+
+export function allows(tasks: { actions: TaskAction[] }[], action: TaskAction): boolean {
+  return tasks.some(({ actions }) => actions.includes(action));
+}
 
 export const CONFIRMERS = ["user", "owner", "agent"] as const;
 

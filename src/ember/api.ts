@@ -163,7 +163,7 @@ export class Api {
     }
   }
 
-  /** A refused connection looks like a dropped one, so a paid call must not be the first to try. */
+  /** Checks that the provider answers. A paid call that cannot connect would count as maybe billed. */
   async reach(): Promise<void> {
     if (Date.now() - (answeredAt.get(this.base) ?? 0) > LATELY_MS) await this.probe();
   }

@@ -1,4 +1,4 @@
-// The port, over any provider: the steps that they share, and the line where errors become data.
+// Ember over any provider: the steps that they share. What a provider throws is returned as data.
 
 import { AvatarsError, messageOf } from "../contract/mod.ts";
 import { lookUp } from "./catalogue.ts";

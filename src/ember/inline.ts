@@ -9,7 +9,7 @@ const WHOLE_CHARACTERS = 320 * 1024;
 const PIECE_CHARACTERS = 64 * 1024;
 /** What is left without the files: enough for a page of history with long prompts and logs. */
 const SKELETON_CHARACTERS = 8 * 1024 * 1024;
-/** More than any opening spans, so that one split between two chunks is still seen. */
+/** Longer than any pattern that opens a file, so one that is split between two chunks is found. */
 const OVERLAP_CHARACTERS = 200;
 
 /** Bulk that nobody reads: echoed references, and the signatures of Gemini's thoughts. */

@@ -58,7 +58,7 @@ export async function storeAnswer(
 }
 
 function unusable(fault: unknown): Error {
-  // The store's own words for this are addressed to someone who uploads a file.
+  // Reworded, because the media store's own message is meant for someone who uploads a file.
   const isBroken = fault instanceof AvatarsError && fault.code === "unsupported_media";
   const why = isBroken ? "it is not a whole picture or clip" : messageOf(fault);
   return new Error(`The provider's output could not be kept: ${why}`);

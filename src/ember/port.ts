@@ -37,7 +37,7 @@ export interface Stored {
   costUsd?: number;
 }
 
-/** The provider's own word on a job. */
+/** What the provider says of a job. */
 export type JobStatus =
   | { type: "running"; job: Job }
   | { type: "finished"; job: Job; costUsd?: number }

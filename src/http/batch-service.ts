@@ -107,8 +107,9 @@ export class BatchService {
 
   async cancel(id: string, taskId: string | undefined, waiting: Waiting): Promise<Batch> {
     await this.#change(id, async (batch, snapshot) => {
-      if (snapshot.jointPlan && !taskId)
+      if (snapshot.jointPlan && !taskId) {
         await this.#ports.library.cancelJointPlan(this.#caller, id);
+      }
       await batch.cancel(snapshot, this.#caller.role, taskId);
     });
     return this.read(id, waiting);

@@ -24,7 +24,7 @@ interface Import extends ImportProgress {
   newcomers: string[];
 }
 
-/** Agents are no work: starting a service, or logging in to one, makes one. */
+/** The tables that must be empty. Not `actors`: starting a service, or logging in, adds an agent. */
 const WORK = BACKED_UP.filter((table) => table !== "actors");
 
 function findImport(db: Db): Import | undefined {
@@ -44,7 +44,7 @@ const unfit = (cause: string) =>
 
 export const isImporting = (db: Db) => db.has("import WHERE NOT done");
 
-/** Half a library has neither all its twins nor all its protection. */
+/** Refuses work during an import, since a half-loaded library would miss twins and protection. */
 export function requireNoImport({ db }: Context): void {
   if (!isImporting(db)) return;
   throw new AvatarsError(

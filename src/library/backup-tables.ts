@@ -2,7 +2,7 @@ import type { Db, SqlValue } from "./db.ts";
 
 /**
  * The tables that a backup holds, in the order of loading: an asset is indexed for search as it
- * arrives, under the souls that came before it.
+ * arrives, under the souls and packages that came before it.
  */
 export const BACKED_UP = [
   "actors",
@@ -12,6 +12,7 @@ export const BACKED_UP = [
   "task_references",
   "outputs",
   "plan_requests",
+  "package_tasks",
   "ledger",
   "spend",
   "souls",
@@ -20,7 +21,6 @@ export const BACKED_UP = [
   "lineage",
   "protected_bytes",
   "packages",
-  "package_tasks",
   "publications",
 ] as const;
 

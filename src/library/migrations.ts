@@ -226,6 +226,7 @@ const MIGRATIONS = [
     take INTEGER NOT NULL,
     PRIMARY KEY (package, label, task_seq)
   ) STRICT, WITHOUT ROWID;
+  CREATE INDEX package_tasks_by_task ON package_tasks (task_seq);
   `,
 ];
 

@@ -11,11 +11,13 @@ import {
   type Publication,
   type Visibility,
 } from "../contract/mod.ts";
-import { assetsBy } from "./assets.ts";
+import { assetRow, assetsBy } from "./assets.ts";
+import type { TaskRow } from "./batches.ts";
 import type { Context } from "./context.ts";
 import { outputLabel, takeNumber } from "./filing.ts";
 import { paged } from "./paging.ts";
 import { publish } from "./publications.ts";
+import { indexAsset } from "./search.ts";
 
 interface Take {
   seq: number;
@@ -24,11 +26,16 @@ interface Take {
 }
 
 /** Puts a task's results in a package besides its batch's own, as the newest take of `label`. */
-export function addToPackage({ db }: Context, name: string, label: string, taskSeq: number): void {
+export function addToPackage(context: Context, name: string, label: string, task: TaskRow): void {
+  const { db } = context;
   const nextTask = 1 + (db.value<number>("SELECT max(seq) FROM tasks") ?? 0);
-  const values = [name, label, taskSeq, takeNumber(nextTask, 0)];
+  const values = [name, label, task.seq, takeNumber(nextTask, 0)];
   db.run("INSERT OR REPLACE INTO package_tasks VALUES (?, ?, ?, ?)", ...values);
   db.run("INSERT OR IGNORE INTO packages VALUES (?)", name);
+  for (const { id } of attemptsOf(task.progress).flatMap(({ files = [] }) => files)) {
+    const asset = assetRow(context, id);
+    if (asset.deleted_at === null) indexAsset(context, asset);
+  }
 }
 
 function addedTakes({ db }: Context, name: string): Take[] {

@@ -27,18 +27,27 @@ function tag(kind: "soul" | "model", name: string): string {
   return `${digest([kind, name.toLowerCase()]).slice(0, 16)}0`;
 }
 
-type Indexed = Pick<AssetRow, "seq" | "prompt" | "label" | "package" | "model">;
+type Indexed = Pick<
+  AssetRow,
+  "seq" | "prompt" | "label" | "package" | "model" | "batch_id" | "task_id"
+>;
 
 export function indexAsset(
   { db }: Context,
   { seq, prompt, label, model, ...asset }: Indexed,
 ): void {
   const souls = db.column<string>("SELECT soul FROM soul_assets WHERE asset = ?", seq);
+  const addedNames = db.column<string>(
+    `SELECT package || ' ' || label FROM batches CROSS JOIN tasks ON batch_seq = batches.seq
+     CROSS JOIN package_tasks ON task_seq = tasks.seq WHERE batches.id = ? AND tasks.id = ?`,
+    asset.batch_id,
+    asset.task_id,
+  );
   const tags = [...souls.map((soul) => tag("soul", soul)), model && tag("model", model)];
   db.run(
     "INSERT OR REPLACE INTO asset_words (rowid, words, tags) VALUES (?, ?, ?)",
     seq,
-    tokens([prompt, label, asset.package, ...souls].join(" ")),
+    tokens([prompt, label, asset.package, ...addedNames, ...souls].join(" ")),
     tags.join(" "),
   );
 }

@@ -96,7 +96,7 @@ export async function madeOnce(
 async function keep({ BUCKET }: MediaEnv, file: AssetFile, key: string, body: Bytes) {
   await Spool.use(BUCKET, file.id, async (spool) => {
     const { layout, sha256 } = await examine(body, (chunk) => spool.add(chunk));
-    // The fingerprint comes first, so that no copy is ever out whose source cannot be told.
+    // The fingerprint is stored first, so every copy that is handed out can be traced to its asset.
     if (sha256 !== file.sha256) {
       await persistently(() => BUCKET.put(KEYS.fingerprints(sha256) + file.id, ""));
     }

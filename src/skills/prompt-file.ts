@@ -43,7 +43,7 @@ function kebabCase(text: string, bytes: number): string {
     .replace(/(?<=[a-z])\p{M}+|['’]|\p{Default_Ignorable_Code_Point}/gu, "")
     .normalize("NFC");
   const words = plain.match(/[\p{L}\p{N}][\p{L}\p{M}\p{N}]*/gu) ?? [];
-  // No name of ours may pass for a backup, or its number would be given out again.
+  // A name that looks like a backup's is skipped when numbering, so its number would be reused.
   const joined = words.join("-").replace(/\bbackup-(?=\d{8})/g, "backup");
   const { read } = new TextEncoder().encodeInto(joined, new Uint8Array(bytes));
   if (read === joined.length) return joined;

@@ -1,7 +1,8 @@
 // ImageGen and VideoGen.
 
-import { type Action, AvatarsError, type Batch, type FollowOptions } from "../client/mod.ts";
+import { AvatarsError, type Batch, type FollowOptions } from "../client/mod.ts";
 import {
+  allows,
   firstFew,
   type Kind,
   planSummary,
@@ -49,16 +50,15 @@ function batchIdIn({ action, batch_id }: Arguments): string {
   );
 }
 
-const allows = ({ tasks }: Batch, action: Action) =>
-  tasks.some(({ actions }) => actions.includes(action));
-
 /** The service words its advice for any caller. A model is told the exact call. */
 function nextCall(batch: Batch): string {
   const { id, request_id, state, next } = batch;
   if (state === "in_progress") {
     return `${next} To wait for it, call again with action: "status", batch_id: "${id}".`;
   }
-  return allows(batch, "confirm") ? `${next} Pass back request_id: "${request_id}" with it.` : next;
+  return allows(batch.tasks, "confirm")
+    ? `${next} Pass back request_id: "${request_id}" with it.`
+    : next;
 }
 
 async function withPreviews(call: ToolCall, batch: Batch, result: ReturnType<typeof answer>) {
@@ -103,11 +103,11 @@ async function waitAndPresent(
   return present(call, await environment.save(batch, call.input), preface);
 }
 
-/** The service says whose word starts a plan. Where that is the user's, and the host can ask, it asks. */
+/** The plan's actions say who may start it. If the user is to be asked and the host can, it asks. */
 async function handlePlan(call: Generation, plan: Batch): Promise<Result> {
   const { batches } = call.environment.avatars;
   await call.onProgress(plan);
-  if (!allows(plan, "ask_user") || !call.dialog) {
+  if (!allows(plan.tasks, "ask_user") || !call.dialog) {
     if (call.input.confirm !== plan.id) throw unfinished({ ...plan, next: nextCall(plan) });
     await batches.confirm(plan.id, { seen: "on_receipt" });
     return waitAndPresent(call, plan.id);
@@ -141,8 +141,9 @@ async function generate(call: Generation): Promise<Result> {
     ...rest
   } = input;
   if (prompt === undefined && prompt_file === undefined) {
-    if (confirm)
+    if (confirm) {
       return handlePlan(call, await environment.avatars.batches.get(confirm, { seen: "never" }));
+    }
     throw new AvatarsError(
       "invalid_request",
       'Give a prompt. To look at a batch instead, pass action: "status".',

@@ -136,6 +136,7 @@ describe.concurrent("twins", () => {
     const asset = { id: body.tasks[0].asset.id };
     expect((await packages.get(one)).items).toMatchObject([{ label: "happy", asset }]);
     expect((await packages.get(other)).items).toMatchObject([{ label: "glad", asset }]);
+    expect((await world.service.owner.assets.search({ q: other })).items).toMatchObject([asset]);
     expect(world.openai.charges(prompt)).toBe(1);
 
     const newer = await post(

@@ -196,6 +196,19 @@ describe.concurrent("the stdio tools write `output` unasked", () => {
     expect((await image({ action: "status", batch_id })).data.files).toEqual([path("out.png")]);
   });
 
+  test("that a `status` named while the batch was in progress", async () => {
+    const { image, read } = await connectTools(world.service, "2", "stdio");
+    const prompt = unique();
+    const hold = world.openai.hold(prompt, "submit");
+    const { batch_id } = (await image({ prompt, model: OPENAI, wait_seconds: 0 })).data;
+    await image({ action: "status", batch_id, output: "late.png", wait_seconds: 0 });
+    hold.release();
+
+    await eventually(async () =>
+      expect(await read("late.png")).toEqual(world.openai.picture(prompt)),
+    );
+  });
+
   test("when the owner has confirmed the plan in the studio", async () => {
     const { call, read } = await connectTools(world.service, "1", "stdio");
     const prompt = unique();
@@ -231,8 +244,9 @@ describe.concurrent("`resume`", () => {
       expect.stringMatching(new RegExp(`^Kept for .*as bot .*out.png.*${first}.*Batch bat_`, "s")),
     ]);
     expect(resumed.stderr).not.toContain(byToken.token);
-    for (const { batches } of [agent, byToken])
+    for (const { batches } of [agent, byToken]) {
       expect((await batches.list()).items).toHaveLength(1);
+    }
     expect([
       (await generate(first, ...AS)).status,
       (await withToken()).status,

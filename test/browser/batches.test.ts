@@ -158,3 +158,29 @@ test("a result that could not be copied is copied again, for free", async () => 
   await page.getByRole("link", { name: "The result of Task 1" }).waitFor();
   expect(replicate.charges(uncopied)).toBe(1);
 });
+
+test("a batch file's plan shows its total and entries, and only to the owner a way to start it", async () => {
+  const agent = await service.agent({ confirmed_by: "owner" });
+  const prompts = [unique("the cover"), unique("page one"), unique("page two")];
+  const requests = prompts.map((prompt) => ({
+    request_id: prompt,
+    model: "openai/unpriced",
+    tasks: [{ prompt }],
+  }));
+  const { details } = await agent.batches.planJointly({ requests }).catch((error) => error);
+  const path = `/batches/${details.batch_id}`;
+
+  const asAgent = await visit(path, { token: agent.token });
+  await sees(asAgent.page, "Only the owner can confirm it here.");
+  expect(await button(asAgent.page, /Confirm/).count()).toBe(0);
+
+  const { page } = await visit(path);
+  await sees(page, "Confirming starts 3 tasks");
+  await page.getByText("the other entries").click();
+  await sees(page, prompts[2]);
+  await expectAccessible(page);
+  await press(page, /Confirm/);
+  await expect
+    .poll(() => prompts.map((prompt) => openai.charges(prompt)), { timeout: 100_000 })
+    .toEqual([1, 1, 1]);
+});

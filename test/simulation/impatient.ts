@@ -46,8 +46,9 @@ export class ImpatientModel {
       const agent = style.isShared ? random.pick(this.agents) : this.agents[0];
       const { batch, isTold } = await this.#ask(agent, { tasks: [task] }, giveUpAt);
       if (isTold && batch.may_take_again) return this.#finish(agent, batch, giveUpAt);
-      if (batch?.tasks[0].state === "uncertain")
+      if (batch?.tasks[0].state === "uncertain") {
         await this.#dismissThenRetry(agent, batch, giveUpAt);
+      }
       await world.sleep(random.span(20, 2 * MINUTE));
       task = random.pick(style.changes)(task, index);
     }
@@ -116,8 +117,9 @@ export class ImpatientModel {
       let writesLeft = 2;
       let isOver = false;
       const onProgress = async () => {
-        if (isOver || (world.now >= killedAt && writesLeft-- <= 0))
+        if (isOver || (world.now >= killedAt && writesLeft-- <= 0)) {
           throw new Error("The caller has gone.");
+        }
       };
       const waiting = {
         wait: random.pick([0, 1, 4, 30]),

@@ -7,7 +7,7 @@ import { connect, type Identity } from "../connection.ts";
 import { type Printing, show } from "../print.ts";
 import { lockFolder } from "../serve/lock.ts";
 
-/** A round fails if something that it lists is deleted before it is fetched. The next is short. */
+/** An export starts over if an asset is deleted during it. What it has fetched is not fetched again. */
 const ROUNDS = 5;
 
 async function savePages({ backup }: Avatars, folder: BackupFolder, copy: LibraryCopy) {

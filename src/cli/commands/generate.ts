@@ -1,5 +1,6 @@
 import { buffer } from "node:stream/consumers";
 import { AvatarsError } from "../../contract/errors.ts";
+import type { BatchFileOptions } from "../batch-file/run.ts";
 import { type Identity, identify, requireTerminalForSavedOwner } from "../connection.ts";
 import { type GenerateFlags, requestFromFlags } from "../orders/flags.ts";
 import { GenerateToDisk } from "../orders/generate-to-disk.ts";
@@ -7,7 +8,6 @@ import { check } from "../orders/local-request.ts";
 import { printResult, waitOptions } from "../print-result.ts";
 import { decodeText } from "../text-file.ts";
 import { dryRun } from "./dry-run.ts";
-import type { BatchFileOptions } from "./generate-batch.ts";
 
 export interface GenerateOptions extends BatchFileOptions, Identity {
   reference?: string[];
@@ -33,7 +33,7 @@ export async function generate(words: string[], options: GenerateOptions): Promi
   if (options.acknowledge) requireTerminalForSavedOwner(connected, options.again);
   const generator = new GenerateToDisk(connected);
   if (options.batchfile) {
-    const { runBatchFile } = await import("./generate-batch.ts");
+    const { runBatchFile } = await import("../batch-file/run.ts");
     return runBatchFile(generator, options.batchfile, flags);
   }
   if (!options.dryRun && !flags.image && !flags.package && !flags.labels) {

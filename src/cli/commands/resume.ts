@@ -3,11 +3,11 @@
 import type { BatchRequest } from "../../client/mod.ts";
 import { AvatarsError } from "../../contract/errors.ts";
 import { excerpt } from "../../text.ts";
+import { type Sent, sendTogether } from "../batch-file/send.ts";
 import { type Connected, connectAs, type Identity, identify } from "../connection.ts";
 import { fullMessage, statusOfAll } from "../exit.ts";
 import { GenerateToDisk } from "../orders/generate-to-disk.ts";
 import { allKept, forget, type KeptRequest } from "../orders/kept.ts";
-import { type Sent, sendTogether } from "../orders/together.ts";
 import { upgraded } from "../orders/upgrade.ts";
 import { note, type Printing, show, table } from "../print.ts";
 import { noteErrors, sendAndSave } from "../print-result.ts";

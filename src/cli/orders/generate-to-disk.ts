@@ -64,8 +64,9 @@ export class GenerateToDisk {
       await this.#writePromptFiles(kept);
       const model = await modelIdOf(this.avatars, kept);
       const references: string[] = [];
-      for (const each of kept.order.references ?? [])
+      for (const each of kept.order.references ?? []) {
         references.push(await this.files.reference(each));
+      }
       kept.request = requestFor({ ...kept.order, model, references, request_id: kept.requestId });
     }
     await keep(kept);
@@ -129,8 +130,9 @@ export class GenerateToDisk {
     } else if (code === "already_requested" || (!kept.batch && code !== "unauthorized")) {
       // If the home cannot be written, nothing was kept, and `error` says so.
       await forget(kept).catch(() => {});
-      for (const path of this.#newPromptFiles.get(kept.requestId) ?? [])
+      for (const path of this.#newPromptFiles.get(kept.requestId) ?? []) {
         await rm(path, { force: true });
+      }
     }
     return error;
   }
@@ -166,9 +168,9 @@ export class GenerateToDisk {
       const isReceived = await delivery.sendReceipt(seen);
       if (!kept || !isReceived || delivery.error?.code === "download_failed") return isReceived;
       const hasFailed = batch.may_take_again && batch.state !== "succeeded";
-      if (batch.state === "succeeded" || (hasFailed && kept.outputs.length === 0))
+      if (batch.state === "succeeded" || (hasFailed && kept.outputs.length === 0)) {
         await forget(kept);
-      else if (hasFailed !== Boolean(kept.hasFailed)) await keep({ ...kept, hasFailed });
+      } else if (hasFailed !== Boolean(kept.hasFailed)) await keep({ ...kept, hasFailed });
       return true;
     };
     return { ...delivery, sendReceipt };

@@ -82,8 +82,9 @@ export function keep(kept: KeptRequest): Promise<boolean> {
 
 async function remove(kept: KeptRequest): Promise<void> {
   for (const file of filesOf(kept)) {
-    if ((await readPrivate<KeptRequest>(file))?.requestId === kept.requestId)
+    if ((await readPrivate<KeptRequest>(file))?.requestId === kept.requestId) {
       await rm(file, { force: true });
+    }
   }
 }
 

@@ -103,8 +103,9 @@ async function endOf(api: Api, response: Response, state: z.infer<typeof Status>
     }
     return jobFailed(api, words, cause && status >= 500 ? "none" : "possible");
   }
-  if ((status !== 404 && status !== 410) || isWebPage(errorResponse))
+  if ((status !== 404 && status !== 410) || isWebPage(errorResponse)) {
     throw api.error(errorResponse);
+  }
   return { type: "erased" } satisfies JobStatus;
 }
 

@@ -134,8 +134,9 @@ export const replicate: Provider = {
   async prepare(context) {
     const api = connect(context.env);
     const urls: string[] = [];
-    for (const file of context.submission.references)
+    for (const file of context.submission.references) {
       urls.push(await referenceUrl(api, context, file));
+    }
     const [name, version] = context.model.name.split(":");
     const body = {
       version,

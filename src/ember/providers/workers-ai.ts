@@ -68,8 +68,9 @@ export const workersAi: Provider = {
       { body: await bodyOf(context) },
       async (response) => {
         const { files } = await storeAnswer(context, response, INLINE);
-        if (files.length === 0)
+        if (files.length === 0) {
           throw new Error("Workers AI's answer is cut off or holds no picture");
+        }
         return { type: "stored", files };
       },
     );

@@ -61,8 +61,9 @@ async function answerWait(
   isNew = false,
 ): Promise<Response> {
   const status = isNew ? 201 : 200;
-  if (!acceptsEvents(request))
+  if (!acceptsEvents(request)) {
     return answerInJson(status, (connection) => follow({ ...silent(query), ...connection }));
+  }
   return answerInEvents(status, async (connection) => {
     const batch = await follow({ ...cutTo(LIMITS.timeoutSeconds, query), ...connection });
     const sendsReceipt = query.seen !== "on_answer" && batch.actor === caller.name;

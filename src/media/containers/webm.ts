@@ -27,11 +27,11 @@ export async function walkWebm(reader: Reader): Promise<Layout> {
     if (size === null || ENTERED.has(id)) continue;
 
     if (INTEGERS.has(id) && size <= 4) numbers.set(id, await readInteger(reader, size));
-    else if (id === DURATION_TICKS && size === 4)
+    else if (id === DURATION_TICKS && size === 4) {
       numbers.set(id, (await reader.read(4)).getFloat32(0));
-    else if (id === DURATION_TICKS && size === 8)
+    } else if (id === DURATION_TICKS && size === 8) {
       numbers.set(id, (await reader.read(8)).getFloat64(0));
-    else await reader.skip(size);
+    } else await reader.skip(size);
   }
   if (!hasFrames) throw damaged("it holds no frames");
 

@@ -1,5 +1,6 @@
 import { planSummary } from "../../contract/advice.ts";
 import type { Batch } from "../../contract/mod.ts";
+import { allows } from "../../contract/states.ts";
 import { api, LIVE_MS, link, useAction, useQuery } from "../state/mod.ts";
 import { Button, Facts, LoadedPage, Notice, Page, Problem, Time } from "../ui/mod.ts";
 import { dotted, givenPackage, price, totalUsd } from "../words.ts";
@@ -9,7 +10,7 @@ import { TaskCard, TaskOverview } from "./task.tsx";
 
 function Plan({ batch: { id, plan, tasks } }: { batch: Batch }) {
   const { run, isBusy, error } = useAction();
-  const mayConfirm = tasks.some((task) => task.actions.includes("confirm"));
+  const mayConfirm = allows(tasks, "confirm");
 
   return (
     <Notice tone="warn" title="This is a plan. Nothing has been charged.">

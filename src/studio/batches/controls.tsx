@@ -2,13 +2,12 @@
 
 import { useState } from "preact/hooks";
 import { dollars, retrySummary } from "../../contract/advice.ts";
-import type { Batch, Task, Action as TaskAction } from "../../contract/mod.ts";
-import { isInProgress } from "../../contract/states.ts";
+import type { Batch, Task, TaskAction } from "../../contract/mod.ts";
+import { allows, isInProgress } from "../../contract/states.ts";
 import { type Action, announce, api, useAction } from "../state/mod.ts";
 import { Button, Checkbox, Problem } from "../ui/mod.ts";
 import { dotted, price, totalUsd } from "../words.ts";
 
-const allows = (task: Task, action: TaskAction) => task.actions.includes(action);
 const searchOf = (task: Task) => task.attempts.at(-1)?.reconciliation;
 const priceOf = (tasks: Task[]) => totalUsd(tasks.map((task) => task.price_usd));
 
@@ -49,8 +48,8 @@ type Verb = keyof typeof BUTTONS;
 /** A retry that needs acknowledging has a control of its own, and so no verb. */
 function verbFor(task: Task, action: TaskAction): Verb | undefined {
   if (action === "reconcile") return "Reconcile";
-  if (action === "retry" && allows(task, "copy")) return "Copy again";
-  if (action === "retry" && !allows(task, "acknowledge")) return "Retry";
+  if (action === "retry" && allows([task], "copy")) return "Copy again";
+  if (action === "retry" && !allows([task], "acknowledge")) return "Retry";
   if (action !== "cancel") return undefined;
   if (task.state === "planned") return "Decline";
   return isInProgress(task.state) ? "Cancel" : "Dismiss";
@@ -112,9 +111,13 @@ export function Controls({ batch, task }: { batch: Batch; task?: Task }) {
       tasks: candidates.filter((each) => each.actions.some((name) => verbFor(each, name) === verb)),
     }))
     .filter(({ tasks }) => tasks.length >= fewest && !isPlanAsWhole);
-  const risky = candidates.filter((each) => allows(each, "acknowledge"));
+  const risky = candidates.filter((each) => allows([each], "acknowledge"));
   const isLeftToOwner =
-    task && !task.asset && searchOf(task) && allows(task, "reconcile") && !allows(task, "retry");
+    task &&
+    !task.asset &&
+    searchOf(task) &&
+    allows([task], "reconcile") &&
+    !allows([task], "retry");
   return (
     <>
       {offers.length > 0 && (

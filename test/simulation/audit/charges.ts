@@ -51,8 +51,9 @@ export class Charges {
     this.#requests.set(subject.request_id, subject);
     if (caller.role !== "owner" || !subject.acknowledge) return;
     for (const { spec } of this.records.batch(subject.again)?.tasks ?? []) {
-      if (this.#emptySearches.has(`${spec.id} ${subject.acknowledge}`))
+      if (this.#emptySearches.has(`${spec.id} ${subject.acknowledge}`)) {
         this.#acknowledged.add(spec.id);
+      }
     }
   }
 
@@ -65,8 +66,9 @@ export class Charges {
     const ids =
       tasks?.map(({ task_id }) => task_id) ??
       this.records.batch(batch)?.tasks?.map(({ spec }) => spec.id);
-    for (const taskId of ids ?? [])
+    for (const taskId of ids ?? []) {
       this.#retries.add({ batch, taskId, role, attempt, acknowledge });
+    }
     this.#retriedBatches.add(batch);
   }
 

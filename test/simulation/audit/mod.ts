@@ -80,8 +80,9 @@ export class Auditor {
     for (const model of this.service.impatientModels) model.checkBill();
     const waiting =
       "SELECT 1 FROM plan_requests JOIN batches ON batches.seq = plan_requests.plan_seq";
-    if (libraryHost.disk.read(waiting).length > 0)
+    if (libraryHost.disk.read(waiting).length > 0) {
       world.violate("all work settles", "a planned request is left");
+    }
     this.pictures.checkAtRest();
     this.privacy.checkAtRest();
   }

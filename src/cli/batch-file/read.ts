@@ -6,11 +6,11 @@ import * as z from "zod";
 import type { Files } from "../../client/mod.ts";
 import { AvatarsError, LIMITS, messageOf, parse } from "../../contract/mod.ts";
 import { digest } from "../../ids.ts";
+import { type GenerateFlags, requestFromFlags } from "../orders/flags.ts";
+import { check, type LocalRequest } from "../orders/local-request.ts";
 import { outputKey } from "../outputs/folders.ts";
 import { absolute, located } from "../outputs/paths.ts";
 import { readText } from "../text-file.ts";
-import { type GenerateFlags, requestFromFlags } from "./flags.ts";
-import { check, type LocalRequest } from "./local-request.ts";
 
 /** Tools that write these files put null for "not set". */
 const unset = <Schema extends z.ZodType>(schema: Schema) =>

@@ -3,18 +3,18 @@
 import pLimit from "p-limit";
 import { AvatarsError, type ErrorDetails } from "../../contract/errors.ts";
 import { DEFAULTS } from "../../contract/limits.ts";
+import { dryRun } from "../commands/dry-run.ts";
 import { fullMessage, statusOfAll } from "../exit.ts";
-import { type EntryGroup, readBatchFile } from "../orders/batch-file.ts";
 import type { GenerateFlags } from "../orders/flags.ts";
 import type { GenerateToDisk } from "../orders/generate-to-disk.ts";
 import type { KeptRequest } from "../orders/kept.ts";
 import { fingerprintOf, type LocalRequest } from "../orders/local-request.ts";
-import { sendTogether } from "../orders/together.ts";
 import { located } from "../outputs/paths.ts";
 import { type FileReceipt, inPlaceAt } from "../outputs/saving.ts";
 import { note, type Printing, show } from "../print.ts";
 import { noteErrors, sendAndSave, splitModel } from "../print-result.ts";
-import { dryRun } from "./dry-run.ts";
+import { type EntryGroup, readBatchFile } from "./read.ts";
+import { sendTogether } from "./send.ts";
 
 export interface BatchFileOptions extends GenerateFlags, Printing {
   jobs?: number;
@@ -110,13 +110,14 @@ export async function runBatchFile(
     outcomes.set(group, { receipt, attempts: 1 });
   });
   const left = groups.filter((group) => !outcomes.has(group));
-  if (options.dryRun)
+  if (options.dryRun) {
     return dryRun(
       generator,
       left.map(({ local }) => local),
       options,
       outcomes.size,
     );
+  }
 
   const file = await located(path);
   const kept: KeptRequest[] = await pLimit(jobs).map(left, ({ local }, position) =>

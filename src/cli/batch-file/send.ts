@@ -2,9 +2,9 @@
 
 import pLimit from "p-limit";
 import { AvatarsError, type BatchRequest, DEFAULTS } from "../../contract/mod.ts";
+import type { GenerateToDisk } from "../orders/generate-to-disk.ts";
+import { forget, type KeptRequest } from "../orders/kept.ts";
 import type { FileDelivery } from "../outputs/delivery.ts";
-import type { GenerateToDisk } from "./generate-to-disk.ts";
-import { forget, type KeptRequest } from "./kept.ts";
 
 /** A request can have both: some files saved, and an error about the rest. */
 export interface Sent {
