@@ -171,8 +171,19 @@ export function requireKnownOutcome(
   const tasks = taskRows(context, batch);
   const prompts = new Set(draft.specs.map(({ prompt }) => cleanPrompt(prompt)));
   const repeated = tasks.filter(({ spec }) => prompts.has(cleanPrompt(spec.prompt)));
-  for (const task of unknownTasks(repeated.length > 0 ? repeated : tasks)) {
+  const retaken = repeated.length > 0 ? repeated : tasks;
+  for (const task of unknownTasks(retaken)) {
     requireAcknowledgement(task, undefined, { batch_id: again });
+  }
+  const isOnlyPlan = batch.state === "planned" && !batch.confirmed;
+  const unfinished = isOnlyPlan ? [] : retaken.filter(isOpen);
+  if (unfinished.length > 0) {
+    const step = "A new take must wait for that result: look at it first.";
+    throw alreadyRequested(
+      context,
+      unfinished,
+      `${step} For a different picture, leave out again.`,
+    );
   }
 }
 

@@ -155,6 +155,21 @@ describe.concurrent("twins", () => {
     expect(world.openai.charges(prompt)).toBe(2);
   });
 
+  test("`again` in other words waits until the batch that it names has ended", async () => {
+    const [prompt, reworded] = [unique(), unique()];
+    world.replicate.script(prompt, { finishAfterMs: 600_000 });
+    const first = await world.service.owner.batches.submit(ask(prompt, { model: REPLICATE }));
+    await reaches(world.service.owner, first.id, "running");
+    const early = await post(ask(reworded, { again: first.id }));
+
+    expect(early.body.error).toMatchObject({ code: "already_requested", batch_id: first.id });
+    expect(world.openai.charges(reworded)).toBe(0);
+
+    await world.service.owner.batches.cancel(first.id);
+    await reaches(world.service.owner, first.id, "cancelled");
+    expect((await post(ask(reworded, { again: first.id }))).status).toBe(201);
+  });
+
   test("equal tasks in one request are variations", async () => {
     const prompt = unique();
     const { body } = await post(ask("", { tasks: [{ prompt }, { prompt }, { prompt }] }));
