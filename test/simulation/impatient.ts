@@ -47,7 +47,8 @@ export class ImpatientModel {
       const { batch, isTold } = await this.#ask(agent, { tasks: [task] }, giveUpAt);
       if (isTold && batch.may_take_again) return this.#finish(agent, batch, giveUpAt);
       if (batch?.tasks[0].state === "uncertain") {
-        await this.#dismissThenRetry(agent, batch, giveUpAt);
+        const retried = await this.#dismissThenRetry(agent, batch, giveUpAt);
+        if (retried?.may_take_again) return this.#finish(agent, retried, giveUpAt);
       }
       await world.sleep(random.span(20, 2 * MINUTE));
       task = random.pick(style.changes)(task, index);
@@ -92,12 +93,22 @@ export class ImpatientModel {
     const { service } = this;
     await service.attempt(() => service.as(THE_OWNER).cancel(id, task.id));
     this.world.reached.add("dismiss, then retry");
-    if (this.random.chance(0.5)) return service.attempt(() => service.as(agent).retryAll(id));
+    if (this.random.chance(0.5)) return this.#retry(agent, id, giveUpAt);
     const prompt = this.random.pick([task.prompt, `${task.prompt}, again`]);
     const { batch } = await this.#ask(agent, { tasks: [{ prompt }], again: id }, giveUpAt);
     // If the first picture has turned up meanwhile, this was a deliberate new take of it.
     const { files } = service.auditor.records.task(id, task.id).progress.current;
     if (files && batch?.id !== id) this.isExcused = true;
+  }
+
+  /** Its answer shows the batch, whose picture may have turned up meanwhile. */
+  async #retry(agent, id, giveUpAt) {
+    const { service, world, random } = this;
+    while (world.now < giveUpAt) {
+      const { value, error } = await service.attempt(() => service.as(agent).retryAll(id));
+      if (value || (error.code && !error.retryable)) return value;
+      await world.sleep(random.span(100, MINUTE));
+    }
   }
 
   /** Sends one request until it has an answer, as the client does. The caller may be killed meanwhile. */
