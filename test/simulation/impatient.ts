@@ -96,9 +96,9 @@ export class ImpatientModel {
     if (this.random.chance(0.5)) return this.#retry(agent, id, giveUpAt);
     const prompt = this.random.pick([task.prompt, `${task.prompt}, again`]);
     const { batch } = await this.#ask(agent, { tasks: [{ prompt }], again: id }, giveUpAt);
-    // If the first picture has turned up meanwhile, this was a deliberate new take of it.
-    const { files } = service.auditor.records.task(id, task.id).progress.current;
-    if (files && batch?.id !== id) this.isExcused = true;
+    // If the first outcome has been learnt meanwhile, this was a deliberate new take.
+    const { files, state } = service.auditor.records.task(id, task.id).progress.current;
+    if ((files || state === "failed") && batch?.id !== id) this.isExcused = true;
   }
 
   /** Its answer shows the batch, whose picture may have turned up meanwhile. */
