@@ -28,8 +28,8 @@ const LITTER = /^(\.DS_Store|lost\+found|backup\.json\.\d+)$/;
 const Claim = z.looseObject({ format: z.number(), installation: z.string() });
 
 /** An unfiled original is one that had no asset yet, such as the output of a task in flight. */
-export const SHELVES = ["originals", "unfiled"] as const;
-export type PublicStore = (typeof SHELVES)[number];
+export const SUBFOLDERS = ["originals", "unfiled"] as const;
+export type Subfolder = (typeof SUBFOLDERS)[number];
 
 /** Undefined if there is no such file. */
 export async function hashOfFile(path: string): Promise<string | undefined> {
@@ -55,8 +55,8 @@ export class BackupFolder {
     this.path = resolve(location);
   }
 
-  pathOf(publicStore: PublicStore | "partial", { id, media_type }: Original): string {
-    return join(this.path, publicStore, `${id}.${EXTENSIONS[media_type]}`);
+  pathOf(subfolder: Subfolder | "partial", { id, media_type }: Original): string {
+    return join(this.path, subfolder, `${id}.${EXTENSIONS[media_type]}`);
   }
 
   pagePath(sha256: string): string {

@@ -5,7 +5,7 @@ import { dirname } from "node:path";
 import pLimit from "p-limit";
 import type { Avatars } from "../../client/mod.ts";
 import { AvatarsError, type Original, PART_BYTES, type PartQuery } from "../../contract/mod.ts";
-import { type BackupFolder, hashOfFile, type PublicStore } from "./folder.ts";
+import { type BackupFolder, hashOfFile, type Subfolder } from "./folder.ts";
 
 const FILES_AT_ONCE = 4;
 
@@ -39,10 +39,10 @@ async function fetchInto(partial: string, { backup }: Avatars, original: Origina
 export async function download(
   avatars: Avatars,
   folder: BackupFolder,
-  publicStore: PublicStore,
+  subfolder: Subfolder,
   original: Original,
 ): Promise<boolean> {
-  const path = folder.pathOf(publicStore, original);
+  const path = folder.pathOf(subfolder, original);
   if ((await hashOfFile(path)) === original.sha256) return false;
   const partial = folder.pathOf("partial", original);
   for (const file of [path, partial]) await mkdir(dirname(file), { recursive: true });

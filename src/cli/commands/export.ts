@@ -1,7 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import type { Avatars } from "../../client/mod.ts";
 import { AvatarsError, counted, type LibraryCopy, type Page } from "../../contract/mod.ts";
-import { BackupFolder, pagesIn, SHELVES } from "../backup/folder.ts";
+import { BackupFolder, pagesIn, SUBFOLDERS } from "../backup/folder.ts";
 import { download, fewAtOnce } from "../backup/transfer.ts";
 import { connect, type Identity } from "../connection.ts";
 import { type Printing, show } from "../print.ts";
@@ -48,11 +48,11 @@ async function exportRound(avatars: Avatars, folder: BackupFolder, added: { coun
     fingerprints: await saveList(folder, (cursor) => backup.fingerprints({ cursor })),
   };
   let originals = 0;
-  for (const publicStore of SHELVES) {
-    for await (const listed of folder.originalsIn(contents[publicStore])) {
+  for (const subfolder of SUBFOLDERS) {
+    for await (const listed of folder.originalsIn(contents[subfolder])) {
       originals += listed.length;
       await fewAtOnce(listed, async (original) => {
-        if (await download(avatars, folder, publicStore, original)) added.count++;
+        if (await download(avatars, folder, subfolder, original)) added.count++;
       });
     }
   }

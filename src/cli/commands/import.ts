@@ -5,7 +5,7 @@ import {
   Fingerprints,
   type ImportProgress,
 } from "../../contract/mod.ts";
-import { BackupFolder, pagesIn, SHELVES } from "../backup/folder.ts";
+import { BackupFolder, pagesIn, SUBFOLDERS } from "../backup/folder.ts";
 import { fewAtOnce, upload } from "../backup/transfer.ts";
 import { connect, type Identity } from "../connection.ts";
 import { type Printing, show } from "../print.ts";
@@ -14,22 +14,22 @@ type Target = ReturnType<Avatars["backup"]["importOf"]>;
 
 async function verify(folder: BackupFolder, manifest: BackupManifest): Promise<void> {
   await fewAtOnce(pagesIn(manifest), (page) => folder.requireIntact(folder.pagePath(page), page));
-  for (const publicStore of SHELVES) {
-    for await (const originals of folder.originalsIn(manifest[publicStore])) {
+  for (const subfolder of SUBFOLDERS) {
+    for await (const originals of folder.originalsIn(manifest[subfolder])) {
       await fewAtOnce(originals, (original) =>
-        folder.requireIntact(folder.pathOf(publicStore, original), original.sha256),
+        folder.requireIntact(folder.pathOf(subfolder, original), original.sha256),
       );
     }
   }
 }
 
 async function sendFiles(target: Target, folder: BackupFolder, manifest: BackupManifest) {
-  for (const publicStore of SHELVES) {
-    for await (const originals of folder.originalsIn(manifest[publicStore])) {
+  for (const subfolder of SUBFOLDERS) {
+    for await (const originals of folder.originalsIn(manifest[subfolder])) {
       const missing = new Set(await target.missing(originals.map(({ id }) => id)));
       await fewAtOnce(
         originals.filter(({ id }) => missing.has(id)),
-        (original) => upload(folder.pathOf(publicStore, original), original, target.putPart),
+        (original) => upload(folder.pathOf(subfolder, original), original, target.putPart),
       );
     }
   }
