@@ -46,7 +46,7 @@ function commandFor(code: ErrorCode, { batch }: ErrorDetails): string | undefine
   if (state === "in_progress") return `\`avatars fetch ${id}\` waits for it and saves it.`;
   if (state === "succeeded") {
     const assets = firstFew(tasks.flatMap(({ asset }) => asset?.id ?? []));
-    return `\`avatars fetch ${id}\` saves it for free, to another file if you add --image. It made: ${assets}`;
+    return `\`avatars fetch ${id}\` saves it for free (--image says where). It made: ${assets}`;
   }
   return allows(tasks, "reconcile")
     ? `\`avatars reconcile ${id}\` looks for the result, for free.`
