@@ -1,5 +1,5 @@
 import type { Alarm } from "../alarm.ts";
-import { AvatarsError } from "../contract/errors.ts";
+import { isRefusal } from "../contract/errors.ts";
 import { isInProgress } from "../contract/states.ts";
 import { causeOf } from "../log.ts";
 import { MINUTE } from "../time.ts";
@@ -148,8 +148,7 @@ export class Driver {
           progress,
         });
       } catch (error) {
-        const isRefusal = error instanceof AvatarsError && !error.retryable;
-        if (isRefusal) this.#journal.handle(task).apply({ type: "retry_refused" });
+        if (isRefusal(error)) this.#journal.handle(task).apply({ type: "retry_refused" });
         throw error;
       }
       // Guard: a retry starts only from the state that the Library admitted.

@@ -125,6 +125,11 @@ export function attemptsOf({ earlier, current }: Progress): Attempt[] {
   return [...earlier, current];
 }
 
+/** What all of a task's attempts have brought in. */
+export function resultFiles(progress: Progress): AssetFile[] {
+  return attemptsOf(progress).flatMap(({ files = [] }) => files);
+}
+
 export function chargeOf(progress: Progress): Charge {
   return surestCharge(attemptsOf(progress).map((attempt) => attempt.charge));
 }

@@ -8,7 +8,7 @@ import {
   type Role,
   requireSameRequest,
 } from "../billing/mod.ts";
-import { AvatarsError } from "../contract/errors.ts";
+import { isRefusal } from "../contract/errors.ts";
 import type {
   Actor,
   AssetFile,
@@ -201,7 +201,7 @@ export class BatchRunner {
         outcome: task.progress.current.number > replaced ? "started" : "unchanged",
       };
     } catch (error) {
-      if (!(error instanceof AvatarsError) || error.retryable) throw error;
+      if (!isRefusal(error)) throw error;
       return { ...answer, outcome: "refused", error: error.toJSON() };
     }
   }

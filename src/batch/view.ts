@@ -2,6 +2,7 @@
 
 import { costOf, shownCostUsd, totalUsd } from "../billing/cost.ts";
 import { actionsFor, mayTakeAgain } from "../billing/mod.ts";
+import { studioUrl } from "../contract/advice.ts";
 import type { Actor, Attempt as AttemptView, Batch, Task } from "../contract/mod.ts";
 import { batchState } from "../contract/states.ts";
 import { isoTime } from "../time.ts";
@@ -55,10 +56,6 @@ function viewTask(task: TaskRecord, { assets, dialogShown }: Snapshot, caller: A
     actions: actionsFor(task, caller, dialogShown),
     attempts,
   };
-}
-
-export function studioUrl(origin: string, batchId: string): string {
-  return `${origin}/studio/batches/${batchId}`;
 }
 
 export function viewBatch(

@@ -28,6 +28,7 @@ import {
 import { totalReservation, totalUsd } from "./cost.ts";
 import {
   confirmPlan,
+  dropRequestsOfPlan,
   findInConfirmedPlan,
   inheritDialog,
   isOpenPlan,
@@ -136,7 +137,7 @@ function storePlan(
       "UPDATE batches SET joint_plan = NULL WHERE id = ? RETURNING seq",
       header.id,
     );
-    if (seq) db.run("DELETE FROM plan_requests WHERE plan_seq = ?", seq);
+    if (seq) dropRequestsOfPlan(context, seq);
   }
   db.run("UPDATE batches SET joint_plan = ? WHERE seq = ?", JSON.stringify(joint), before.seq);
   inheritDialog(context, before, all);
@@ -217,11 +218,7 @@ export function admitPlannedRequest(context: Context, seq: number): Admission | 
   return admit(context, actorNamed(context, row.actor), request, { abandoned: [] });
 }
 
-export function dropPlannedRequest({ db }: Context, seq: number): void {
-  db.run("DELETE FROM plan_requests WHERE seq = ?", seq);
-}
-
 /** Cancelling a plan's batch also drops the requests that have yet to become batches. */
 export function cancelJointPlan(context: Context, caller: Actor, id: string): void {
-  context.db.run("DELETE FROM plan_requests WHERE plan_seq = ?", batchRow(context, id, caller).seq);
+  dropRequestsOfPlan(context, batchRow(context, id, caller).seq);
 }

@@ -27,13 +27,12 @@ export { type Admission, admit, admitRetry, repeat } from "./admission.ts";
 export {
   admitPlannedRequest,
   cancelJointPlan,
-  dropPlannedRequest,
   nextPlannedRequests,
   planJointly,
   quote,
 } from "./joint-plans.ts";
 export { markSaved } from "./outputs.ts";
-export { confirmPlan, noteDialogShown } from "./plans.ts";
+export { confirmPlan, dropPlannedRequest, noteDialogShown } from "./plans.ts";
 export {
   inRequestOrder,
   type RequestRecord,

@@ -2,7 +2,7 @@
 // no twin, but it usually has the same file, so the key is held until the picture has been saved.
 // Keys are shared by all actors, as files are.
 
-import { attemptsOf, type TaskSpec } from "../batch/records.ts";
+import { resultFiles, type TaskSpec } from "../batch/records.ts";
 import { AvatarsError, type CheckedRequest, type Receipt } from "../contract/mod.ts";
 import { type BatchRow, batchRow, type TaskRow, tasksWhere } from "../library/batches.ts";
 import type { Context } from "../library/context.ts";
@@ -13,7 +13,7 @@ import { isUnseen, waysPast } from "./unseen.ts";
 const keysOf = (request: CheckedRequest) => request.tasks.map(({ output_key }) => output_key);
 
 const resultIds = ({ progress }: TaskRow) =>
-  JSON.stringify(attemptsOf(progress).flatMap(({ files = [] }) => files.map(({ id }) => id)));
+  JSON.stringify(resultFiles(progress).map(({ id }) => id));
 
 function hasUnsavedPicture({ db }: Context, task: TaskRow): boolean {
   const live = "assets WHERE id IN (SELECT value FROM json_each(?)) AND deleted_at IS NULL";

@@ -108,6 +108,14 @@ export function findInConfirmedPlan({ db }: Context, actor: string, request: Che
   );
 }
 
+export function dropPlannedRequest({ db }: Context, seq: number): void {
+  db.run("DELETE FROM plan_requests WHERE seq = ?", seq);
+}
+
+export function dropRequestsOfPlan({ db }: Context, planSeq: number): void {
+  db.run("DELETE FROM plan_requests WHERE plan_seq = ?", planSeq);
+}
+
 /** Gives the `seq` of that plan's batch, and uses the cover up. */
 export function takeFromConfirmedPlan(
   context: Context,
@@ -115,6 +123,6 @@ export function takeFromConfirmedPlan(
   request: CheckedRequest,
 ): number | null {
   const row = findInConfirmedPlan(context, actor, request);
-  if (row) context.db.run("DELETE FROM plan_requests WHERE seq = ?", row.seq);
+  if (row) dropPlannedRequest(context, row.seq);
   return row?.plan_seq ?? null;
 }

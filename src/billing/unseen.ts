@@ -8,13 +8,13 @@ import {
   AvatarsError,
   type CheckedRequest,
   firstFew,
-  hasEnded,
   LIMITS,
 } from "../contract/mod.ts";
 import { type BatchRow, batchRow, findBatch, taskRows } from "../library/batches.ts";
 import type { Context } from "../library/context.ts";
 import { excerpt } from "../text.ts";
 import { DAY } from "../time.ts";
+import { mayTakeAgain } from "./actions.ts";
 import { isUnknown } from "./attempts.ts";
 
 export const UNSEEN_MS = DAY;
@@ -40,11 +40,9 @@ function clear({ db }: Context, batch: BatchRow): void {
 /** The batch's actor has been shown it. That counts only if it has ended, with a known outcome. */
 export function markSeen(context: Context, batch: BatchRow): void {
   if (batch.unseen_until === null) return;
-  const isOver = taskRows(context, batch).every(
-    ({ progress: { current } }) =>
-      hasEnded(current.state) && !isUnknown(current) && !current.while.retryWanted,
-  );
-  if (isOver) clear(context, batch);
+  const tasks = taskRows(context, batch);
+  const isRetrying = tasks.some(({ progress }) => progress.current.while.retryWanted);
+  if (mayTakeAgain(tasks) && !isRetrying) clear(context, batch);
 }
 
 /** `besides` says that a batch is a different picture. `again` says that its ending was seen. */

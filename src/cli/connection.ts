@@ -1,4 +1,5 @@
 import { Avatars } from "../client/avatars.ts";
+import { studioUrl } from "../contract/advice.ts";
 import { AvatarsError } from "../contract/errors.ts";
 import { DEFAULTS } from "../contract/limits.ts";
 import { LOCAL_AGENT, OWNER } from "../contract/names.ts";
@@ -90,7 +91,7 @@ export function requireTerminalForSavedOwner(
   throw new AvatarsError(
     "forbidden",
     "Only a person can accept the risk of a second bill, so with the saved owner token this needs a " +
-      `terminal. Give the user this link: ${avatars.url}/studio/batches/${batchId ?? ""}`,
+      `terminal. Give the user this link: ${studioUrl(avatars.url, batchId ?? "")}`,
     { batch_id: batchId },
   );
 }

@@ -6,6 +6,10 @@ import { AvatarsError, messageOf } from "./errors.ts";
 /** A hundred failures must not flood a model's context. */
 const TASKS_NAMED = 3;
 
+export function studioUrl(origin: string, batchId: string): string {
+  return `${origin}/studio/batches/${batchId}`;
+}
+
 export function dollars(amount: number): string {
   return `$${amount.toFixed(4).replace(/0{1,2}$/, "")}`;
 }

@@ -74,6 +74,11 @@ export class AvatarsError extends Error {
   }
 }
 
+/** Whether trying again would only get the same answer, as it would not after an outage. */
+export function isRefusal(error: unknown): error is AvatarsError {
+  return error instanceof AvatarsError && !error.retryable;
+}
+
 /** The message of anything thrown, never its stack. */
 export function messageOf(error: unknown): string {
   if (error instanceof AvatarsError) return error.reason;

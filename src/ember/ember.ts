@@ -1,6 +1,6 @@
 // Ember over any provider: the steps that they share. What a provider throws is returned as data.
 
-import { AvatarsError, messageOf } from "../contract/mod.ts";
+import { isRefusal, messageOf } from "../contract/mod.ts";
 import { lookUp } from "./catalogue.ts";
 import { type EmberEnv, quoted, urlSetting } from "./env.ts";
 import { seedOf } from "./input.ts";
@@ -109,7 +109,7 @@ export function createEmber(env: EmberEnv): Ember {
     reason: reasonOf(env, error),
   });
   const unprepared = (error: unknown): Prepared =>
-    error instanceof AvatarsError && !error.retryable
+    isRefusal(error)
       ? { type: "refused", failure: { code: error.code, message: error.reason } }
       : transientError(error);
 

@@ -1,7 +1,7 @@
 // What one caller can do with batches: each method joins the Library's part to the Batch object's.
 // Nothing here knows of HTTP.
 
-import { type Snapshot, studioUrl, viewBatch } from "../batch/mod.ts";
+import { type Snapshot, viewBatch } from "../batch/mod.ts";
 import { inRequestOrder, requestKey } from "../billing/mod.ts";
 import {
   type Actor,
@@ -15,6 +15,7 @@ import {
   type CheckedRequest,
   hasEnded,
   type Page,
+  studioUrl,
   unfinished,
   type WaitQuery,
 } from "../contract/mod.ts";

@@ -1,9 +1,9 @@
 // Reading the Library's copy of each batch.
 
 import {
-  attemptsOf,
   type BatchHeader,
   type BatchRecord,
+  resultFiles,
   type Snapshot,
   type TaskRecord,
 } from "../batch/records.ts";
@@ -105,9 +105,7 @@ export function batchRecord(context: Context, id: string, caller?: Actor): Batch
 
 export function snapshotOf(context: Context, batch: BatchRow): Snapshot {
   const record = recordOf(context, batch);
-  const files = record.tasks.flatMap(({ progress }) =>
-    attemptsOf(progress).flatMap(({ files = [] }) => files),
-  );
+  const files = record.tasks.flatMap(({ progress }) => resultFiles(progress));
   const assets = assetsBy(
     context,
     "id",

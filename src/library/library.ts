@@ -9,7 +9,7 @@ import {
   unseenBatches,
   type Waits,
 } from "../billing/mod.ts";
-import { type Actor, AvatarsError, type CheckedRequest } from "../contract/mod.ts";
+import { type Actor, AvatarsError, type CheckedRequest, isRefusal } from "../contract/mod.ts";
 import type { InputComparer, Quoter } from "../ember/port.ts";
 import { digest } from "../ids.ts";
 import { causeOf, type Log } from "../log.ts";
@@ -174,8 +174,7 @@ export class Library {
       try {
         return this.#transact((context) => admitPlannedRequest(context, seq))?.snapshot ?? [];
       } catch (error) {
-        const isRefusal = error instanceof AvatarsError && !error.retryable;
-        if (isRefusal) this.#transact((context) => dropPlannedRequest(context, seq));
+        if (isRefusal(error)) this.#transact((context) => dropPlannedRequest(context, seq));
         this.#log(error);
         return [];
       }

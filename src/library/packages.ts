@@ -1,4 +1,4 @@
-import { attemptsOf } from "../batch/records.ts";
+import { attemptsOf, resultFiles } from "../batch/records.ts";
 import {
   type Actor,
   AvatarsError,
@@ -32,7 +32,7 @@ export function addToPackage(context: Context, name: string, label: string, task
   const values = [name, label, task.seq, takeNumber(nextTask, 0)];
   db.run("INSERT OR REPLACE INTO package_tasks VALUES (?, ?, ?, ?)", ...values);
   db.run("INSERT OR IGNORE INTO packages VALUES (?)", name);
-  for (const { id } of attemptsOf(task.progress).flatMap(({ files = [] }) => files)) {
+  for (const { id } of resultFiles(task.progress)) {
     const asset = assetRow(context, id);
     if (asset.deleted_at === null) indexAsset(context, asset);
   }

@@ -3,6 +3,7 @@
 import { attemptsOf, type Progress, type Report } from "../batch/records.ts";
 import { isUnknown } from "../billing/attempts.ts";
 import { updateLedger } from "../billing/ledger.ts";
+import { dropRequestsOfPlan } from "../billing/plans.ts";
 import { guardsUntil } from "../billing/twins.ts";
 import { batchState, isUnresolved, type TaskState } from "../contract/mod.ts";
 import { type BatchRow, batchRow, type TaskRow, taskRows } from "./batches.ts";
@@ -59,6 +60,6 @@ export function applyReports(context: Context, batchId: string, reports: Report[
     batch.seq,
   );
   const isPlanOver = batch.state === "planned" && state !== "planned" && !batch.confirmed;
-  if (isPlanOver) db.run("DELETE FROM plan_requests WHERE plan_seq = ?", batch.seq);
+  if (isPlanOver) dropRequestsOfPlan(context, batch.seq);
   context.scheduleAlarm();
 }

@@ -3,7 +3,7 @@
 import { signal } from "@preact/signals";
 import { Avatars } from "../../client/avatars.ts";
 import type { Outgoing } from "../../client/transport.ts";
-import { AvatarsError } from "../../contract/errors.ts";
+import { isRefusal } from "../../contract/errors.ts";
 import type { Actor } from "../../contract/mod.ts";
 import { stored } from "./stored.ts";
 
@@ -49,7 +49,7 @@ export async function openSession(): Promise<Actor> {
     rejection.value = "";
     return me.value;
   } catch (error) {
-    if (error instanceof AvatarsError && !error.retryable) reject(secret, error.reason);
+    if (isRefusal(error)) reject(secret, error.reason);
     throw error;
   }
 }
