@@ -12,7 +12,7 @@ const project = (name: string, plugins: (typeof inWorkerd)[] = []) => ({
   test: {
     name,
     include: [`test/${name}/**/*.test.ts`],
-    setupFiles: name === "black-box" ? ["test/support/keep-alive.ts"] : [],
+    setupFiles: plugins.includes(inWorkerd) ? [] : ["test/support/fresh-connections.ts"],
     testTimeout: 150_000,
     hookTimeout: 60_000,
     // Many tests only wait for real alarms, so more can run at once than there are cores.
