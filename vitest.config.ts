@@ -13,7 +13,8 @@ const project = (name: string, plugins: (typeof inWorkerd)[] = []) => ({
     name,
     include: [`test/${name}/**/*.test.ts`],
     setupFiles: plugins.includes(inWorkerd) ? [] : ["test/support/fresh-connections.ts"],
-    testTimeout: 150_000,
+    // Only so that a broken test ends. The longest takes a minute, or five on a busy machine.
+    testTimeout: 400_000,
     hookTimeout: 60_000,
     // Many tests only wait for real alarms, so more can run at once than there are cores.
     maxConcurrency: 40,

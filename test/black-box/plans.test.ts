@@ -42,8 +42,9 @@ describe.concurrent.for([
     await video({ confirm, prompt: null });
     const overHttp = ask(input.prompt, { kind: "video", model: VIDEO, confirm });
 
-    for (const way of [agent.batches.confirm(confirm), agent.batches.submit(overHttp)]) {
-      expect((await refusal(way)).code).toBe("confirmation_required");
+    const ways = [agent.batches.confirm(confirm), agent.batches.submit(overHttp)];
+    for (const { code } of await Promise.all(ways.map(refusal))) {
+      expect(code).toBe("confirmation_required");
     }
     expect([charges(), answers]).toEqual([0, ["accept"]]);
     expect([(await video({ confirm })).state, charges()]).toEqual(["succeeded", 1]);

@@ -144,21 +144,6 @@ describe.concurrent("the tools", () => {
     expect(messages.at(-1)).toContain(waited.data.batch_id);
   });
 
-  test("keep four 20 MB pictures out of the context", async () => {
-    const { image } = await connect("2", "http");
-    const prompt = unique();
-    world.openai.script(prompt, { output: await pictureOfSize(20e6) });
-    const { data } = await image({ prompt, model: OPENAI, count: 4, wait_seconds: 0 });
-    const { result, text } = await eventually(async () => {
-      const seen = await image({ action: "status", batch_id: data.batch_id });
-      expect(seen.images).toHaveLength(4);
-      return seen;
-    });
-
-    expect(text.length + JSON.stringify(result.structuredContent).length).toBeLessThan(10_000);
-    expect(JSON.stringify(result).length).toBeLessThan(150_000);
-  });
-
   test("over stdio read and write files, and refuse to deliver a picture twice", async () => {
     const { image, write, read, list, path } = await connect("2", "stdio");
     await write("photo.png", await picture());
@@ -227,4 +212,21 @@ describe.concurrent("the tools", () => {
     ).toBe(403);
     expect((await http("POST", "/mcp", ping, { ...headers, Origin: url })).status).toBe(200);
   });
+});
+
+// Alone, because the previews keep the runtime from its connections, and a busy machine stretches
+// that until the runtime closes those of other tests.
+test("the tools keep four 20 MB pictures out of the context", async () => {
+  const { image } = await connect("2", "http");
+  const prompt = unique();
+  world.openai.script(prompt, { output: await pictureOfSize(20e6) });
+  const { data } = await image({ prompt, model: OPENAI, count: 4, wait_seconds: 0 });
+  const { result, text } = await eventually(async () => {
+    const seen = await image({ action: "status", batch_id: data.batch_id });
+    expect(seen.images).toHaveLength(4);
+    return seen;
+  });
+
+  expect(text.length + JSON.stringify(result.structuredContent).length).toBeLessThan(10_000);
+  expect(JSON.stringify(result).length).toBeLessThan(150_000);
 });
